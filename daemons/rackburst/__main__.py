@@ -1,0 +1,5 @@
+import sys
+
+from rackburst.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""From past runs to a verdict."""

@@ -1,0 +1,1 @@
+"""rackburst's own settings."""

@@ -1,0 +1,1 @@
+"""A real two-site Hadoop on one machine."""

@@ -1,0 +1,1 @@
+"""Pure prediction: bounds, simulator, cost and choice."""

@@ -1,0 +1,1 @@
+"""Which rack and site a host is in."""
