@@ -1,0 +1,85 @@
+"""Hadoop's jars from Maven, and the lab's workload compiled against them, cached per user."""
+
+import hashlib
+import os
+import re
+import tempfile
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from rackburst.assets import asset
+from rackburst.errors import RackburstError
+from rackburst.lab.programs import run_program
+
+DEFAULT_HADOOP = "3.4.2"
+_COPY_JARS = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies"
+
+
+def cache_entry(name: str, inputs: Iterable[bytes]) -> Path:
+    """Where the thing made from these inputs is kept."""
+    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    digest = hashlib.sha256(b"\0".join(inputs)).hexdigest()[:12]
+    return home.resolve() / "rackburst" / f"{name}-{digest}"
+
+
+def fill_once(entry: Path, fill: Callable[[Path], None]) -> Path:
+    """Make a cache entry appear whole or not at all, even when two labs start together."""
+    if not entry.is_dir():
+        entry.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=entry.parent) as scratch:
+            draft = Path(scratch, "draft")
+            draft.mkdir()
+            fill(draft)
+            with suppress(OSError):
+                draft.rename(entry)
+    return entry
+
+
+def join_classpath(entries: Iterable[Path]) -> str:
+    return ":".join(map(str, entries))
+
+
+def hadoop_classpath(version: str = DEFAULT_HADOOP) -> list[Path]:
+    if not re.fullmatch(r"3\.\d+\.\d+", version):
+        raise RackburstError(
+            f"{version!r} is not a Hadoop 3 version.", f"Give one such as {DEFAULT_HADOOP}."
+        )
+    pom = asset("java-shims/lab/pom.xml")
+
+    def download(folder: Path) -> None:
+        # Maven writes beside the file that it reads, and an installed package may be read-only.
+        copy = folder.parent / "pom.xml"
+        copy.write_bytes(pom.read_bytes())
+        properties = {
+            "hadoop.version": version,
+            "outputDirectory": folder,
+            "includeScope": "runtime",
+            "mdep.prependGroupId": "true",
+            "aether.dependencyCollector.impl": "bf",
+        }
+        run_program(
+            "mvn",
+            ["-q", "-B", "-f", copy, _COPY_JARS, *(f"-D{k}={v}" for k, v in properties.items())],
+            f"Check that Hadoop {version} exists and that Maven can reach its repository.",
+        )
+
+    folder = fill_once(cache_entry(f"hadoop-{version}", [pom.read_bytes()]), download)
+    # Hadoop's own jars go first, so that its default settings and services win.
+    return sorted(folder.glob("*.jar"), key=lambda jar: ("apache.hadoop" not in jar.name, jar.name))
+
+
+def workload_jar(version: str) -> Path:
+    sources = sorted(asset("java-shims/lab").rglob("*.java"))
+
+    def build(folder: Path) -> None:
+        classes = folder.parent / "classes"
+        classpath = join_classpath(hadoop_classpath(version))
+        fix = "Use a JDK that this Hadoop supports; 17 suits them all."
+        run_program(
+            "javac", ["--release", "8", "-proc:none", "-cp", classpath, "-d", classes, *sources], fix
+        )
+        run_program("jar", ["cf", folder / "workload.jar", "-C", classes, "."], fix)
+
+    entry = cache_entry(f"workload-{version}", (source.read_bytes() for source in sources))
+    return fill_once(entry, build) / "workload.jar"
