@@ -23,6 +23,11 @@ class Entries:
     subnets: dict[Subnet, str] = field(default_factory=dict)
     patterns: dict[Pattern, str] = field(default_factory=dict)
 
+    @property
+    def racks(self) -> set[str]:
+        kinds = (self.addresses, self.names, self.subnets, self.patterns)
+        return {rack for kind in kinds for rack in kind.values()}
+
     def ranked_patterns(self) -> list[tuple[list[str], str]]:
         """The pattern that spells out most comes first."""
         ranked = [(pattern.steps, rack) for pattern, rack in self.patterns.items()]

@@ -1,15 +1,26 @@
 """Find the addresses of host names, because Hadoop asks the script about addresses."""
 
+import os
 import queue
 import socket
 import threading
 from collections.abc import Callable, Collection, Mapping
+from pathlib import Path
 
 Resolver = Callable[[Collection[str]], Mapping[str, list[str]]]
 
 _THREADS = 32
 _PATIENCE_SECONDS = 15
 _GIVE_UP_AFTER = 500
+
+
+def listed_workers() -> list[str]:
+    """The hosts in Hadoop's `workers` file, if there is one."""
+    folder = os.environ.get("HADOOP_CONF_DIR")
+    if not folder or not os.access(path := Path(folder, "workers"), os.R_OK):
+        return []
+    lines = path.read_text("utf-8-sig", errors="replace").splitlines()
+    return [host for line in lines for host in line.partition("#")[0].split()]
 
 
 def resolve_nothing(names: Collection[str]) -> dict[str, list[str]]:
