@@ -121,7 +121,7 @@ def _keys(kind: type[Table]) -> list[str]:
 
 def _require_known_keys(table: dict[str, Any], kind: type[Table], place: str) -> None:
     known = _keys(kind)
-    homes = {"above the first table": Config, "under a [[site]]": Site}
+    homes: dict[str, type[Table]] = {"above the first table": Config, "under a [[site]]": Site}
     homes |= {f"under [{name}]": other for name, other in _TABLES.items()}
     for key in table:
         if key in known:

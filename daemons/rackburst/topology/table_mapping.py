@@ -8,7 +8,7 @@ _MOST_ADDRESSES = 2**18
 
 def spelled_out_subnets(rack_map: RackMap) -> list[Subnet]:
     """The IPv4 subnets, narrowest first, whose addresses fit in the file."""
-    subnets = [net for net in rack_map.own.subnets if net.version == 4]
+    subnets: list[Subnet] = [net for net in rack_map.own.subnets if net.version == 4]
     chosen, room = [], _MOST_ADDRESSES
     for subnet in sorted(subnets, key=lambda net: net.num_addresses):
         room -= subnet.num_addresses

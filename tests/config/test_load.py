@@ -1,0 +1,91 @@
+from pathlib import Path
+
+import pytest
+
+from rackburst.config.load import find_config, load_config
+from rackburst.config.render import render_config
+from rackburst.errors import RackburstError
+
+ON_PREMISE = '[[site]]\nname = "onprem"\nracks = { "/on/a" = ["10.0.1.0/24"] }\n'
+BOTH = ON_PREMISE + '[[site]]\nname = "cloud"\ncloud = true\nracks = { "/off/a" = [] }\n'
+
+
+@pytest.fixture
+def load(tmp_path):
+    def read(text, **options):
+        (tmp_path / "rackburst.toml").write_text(text, **options)
+        return load_config(tmp_path / "rackburst.toml")
+
+    return read
+
+
+def test_racks_belong_to_the_site_that_lists_them(load):
+    config = load(BOTH + 'price = 1\nlink = "12Mbit"\n')
+    assert config.site_of_rack("/on/a").name == "onprem"
+    assert config.site_of_rack("/on") is None
+    assert [(site.price, site.boot_seconds) for site in config.cloud_sites] == [(1.0, None)]
+
+
+def test_a_file_saved_untidily_reads_the_same(load):
+    untidy = BOTH.replace('"/on/a"', '"/on/a/ "').replace('"10.', '" 10.')
+    assert load(untidy, encoding="utf-8-sig", newline="\r\n") == load(BOTH)
+
+
+def test_paths_are_relative_to_the_file(load, tmp_path):
+    assert load(BOTH + '[tls]\nca_file = "ca.pem"').tls.ca_file == str(tmp_path / "ca.pem")
+
+
+def test_what_is_rendered_can_be_read(load):
+    racks = {"/cloud/ü": [f"worker-{n}.example" for n in range(40)]}
+    config = load(render_config(racks, cloud_hosts=["10.8.0.0/16"]), encoding="utf-8")
+    assert config.racks == racks | {"/cloud-burst/a": ["10.8.0.0/16"]}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (BOTH + "prise = 1", "'prise' in site 'cloud'.\nFix: Did you mean `price`"),
+        (BOTH + "version = 1", "Move it above the first table"),
+        (BOTH + "[tls]\nca_flie = 'x'", r"in \[tls\].\nFix: Did you mean `ca_file`"),
+        (BOTH.replace("[[site]]", "[[sites]]"), "Did you mean `site`"),
+        (BOTH + "price = ", "not valid TOML"),
+        (BOTH + "price = -1", "`price` in site 'cloud' cannot be -1"),
+        (BOTH + "price = nan", "cannot be nan"),
+        (BOTH + "price = inf", "cannot be inf"),
+        (BOTH + "price = '0.20'", "without quotes"),
+        (BOTH + "node_slots = 0", "a whole number from 1"),
+        (BOTH + "tenants = 'any'", '"admitted" or "all"'),
+        (BOTH + "link = 'fast'", "`link` in site 'cloud'"),
+        (BOTH + "link = '0Mbit'", "`link` in site 'cloud'"),
+        (BOTH + "[kerberos]\nkeytab = 'k'", "no principal"),
+        (BOTH.replace("cloud = true", "price = 1"), "Add `cloud = true`"),
+        (BOTH.replace("/off/a", "/on/a"), "in two sites"),
+        (BOTH.replace("/off/a", "off"), "not a rack label"),
+        (BOTH.replace("/off/a", "/unmapped/unmapped"), "kept for unknown hosts"),
+        (BOTH.replace("[]", "'w1'"), "not a list of hosts"),
+        (BOTH.replace('"cloud"', '"onprem"'), "Two sites are named"),
+        (BOTH.replace('name = "cloud"', ""), "`name` is missing in site 2"),
+        (ON_PREMISE + "cloud = true", "no on-premise site"),
+        (ON_PREMISE.replace("[[site]]", "[site]"), "double brackets"),
+        ("version = 2\nnovelty = 1\n" + BOTH, "Upgrade rackburst"),
+        ("a = " + "[" * 5000, "not valid TOML"),
+    ],
+    ids=lambda value: value[-24:],
+)
+def test_a_mistake_is_named_with_its_fix(load, text, message):
+    with pytest.raises(RackburstError, match=message):
+        load(text)
+
+
+def test_a_missing_file_is_named(tmp_path):
+    with pytest.raises(RackburstError, match=r"absent\.toml: No such file"):
+        load_config(tmp_path / "absent.toml")
+
+
+def test_the_option_beats_the_variable_which_beats_the_usual_places(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    Path("rackburst.toml").touch()
+    assert find_config(None) == Path("rackburst.toml")
+    monkeypatch.setenv("RACKBURST_CONFIG", "variable.toml")
+    assert find_config(None) == Path("variable.toml")
+    assert find_config(Path("option.toml")) == Path("option.toml")
