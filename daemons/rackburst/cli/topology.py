@@ -50,5 +50,6 @@ def _build(args: argparse.Namespace) -> int:
 
 
 def _import(args: argparse.Namespace) -> int:
-    print(import_config(args.file, link=args.link), end="")
+    # TOML is UTF-8 whatever the locale.
+    sys.stdout.buffer.write(import_config(args.file, link=args.link).encode())
     return 0
