@@ -24,6 +24,8 @@ class Attempt(NamedTuple):
     hdfs_written_bytes: int | None = None
     # What a map offered to the shuffle, or what a reducer fetched.
     shuffle_bytes: int | None = None
+    # The end that the revocation gave it; `finish_ms` stays the moment that it freed its slot.
+    revoked_ms: int | None = None
 
 
 @dataclass(frozen=True)
@@ -43,3 +45,8 @@ class JobRun:
     settings: dict[str, str] = field(default_factory=dict)
     # Why the record is incomplete. A run with problems never makes a confident profile.
     problems: tuple[str, ...] = ()
+    master_starts: int | None = None
+    # Where it was read from, in what form, and how many events that held.
+    origin: str = ""
+    format: str = ""
+    events: int | None = None

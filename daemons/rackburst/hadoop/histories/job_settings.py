@@ -1,0 +1,43 @@
+"""The few settings of a job that shape its schedule. The rest may hold secrets, and is dropped."""
+
+import re
+from math import ceil
+
+from rackburst.hadoop.settings import HadoopSettings
+
+_KEYS = (
+    "mapreduce.job.reduce.slowstart.completedmaps",
+    "mapreduce.job.running.map.limit",
+    "mapreduce.job.running.reduce.limit",
+    "mapreduce.map.cpu.vcores",
+    "mapreduce.map.memory.mb",
+    "mapreduce.map.speculative",
+    "mapreduce.reduce.cpu.vcores",
+    "mapreduce.reduce.memory.mb",
+    "mapreduce.input.fileinputformat.inputdir",
+    "rackburst.lab.pace.seconds",
+    "yarn.app.mapreduce.am.job.reduce.rampup.limit",
+    "yarn.app.mapreduce.am.resource.mb",
+    "yarn.scheduler.minimum-allocation-mb",
+)
+
+
+def schedule_settings(settings: HadoopSettings) -> dict[str, str]:
+    kept = {key: value for key in _KEYS if (value := settings.get_trimmed(key)) is not None}
+    for kind in ("map", "reduce"):
+        key = f"mapreduce.{kind}.memory.mb"
+        if kept.get(key) in ("-1", "0"):
+            kept[key] = str(_memory_from_heap(settings, kind))
+    return kept
+
+
+def _memory_from_heap(settings: HadoopSettings, kind: str) -> int:
+    """Hadoop 3 sizes a container from its heap when the job names no size."""
+    options = settings.get(f"mapreduce.{kind}.java.opts") or settings.get("mapred.child.java.opts")
+    heaps = re.findall(r"(?:^|\s)-Xmx(\d{1,15})([kKmMgG]?)(?=\s|$)", options or "")
+    if not heaps:
+        return 1024
+    number, unit = heaps[-1]
+    heap_mb = int(number) << 10 * " kmg".index(unit.lower() or " ") >> 20
+    ratio = settings.get_float("mapreduce.job.heap.memory-mb.ratio", 0.8)
+    return ceil(heap_mb / (ratio if 0.01 < ratio <= 1 else 0.8)) or 1024
