@@ -6,18 +6,18 @@ from math import ceil
 from rackburst.hadoop.settings import HadoopSettings
 
 _KEYS = (
+    "dfs.replication",
+    "mapreduce.input.fileinputformat.numinputfiles",
     "mapreduce.job.reduce.slowstart.completedmaps",
     "mapreduce.job.running.map.limit",
     "mapreduce.job.running.reduce.limit",
-    "mapreduce.map.cpu.vcores",
     "mapreduce.map.memory.mb",
-    "mapreduce.map.speculative",
-    "mapreduce.reduce.cpu.vcores",
     "mapreduce.reduce.memory.mb",
-    "mapreduce.input.fileinputformat.inputdir",
+    "mapreduce.reduce.shuffle.parallelcopies",
     "rackburst.lab.pace.seconds",
     "yarn.app.mapreduce.am.job.reduce.rampup.limit",
     "yarn.app.mapreduce.am.resource.mb",
+    "yarn.app.mapreduce.am.scheduler.heartbeat.interval-ms",
     "yarn.scheduler.minimum-allocation-mb",
 )
 

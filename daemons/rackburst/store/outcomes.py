@@ -1,0 +1,28 @@
+"""What each burst was predicted to take, and what it took."""
+
+from msgspec import Struct
+
+from rackburst.store.records import Shelf
+
+
+class Outcome(Struct, frozen=True, kw_only=True):
+    job_name: str
+    strategy: str
+    cloud_nodes: int
+    iterations: int
+    predicted_seconds: float
+    actual_seconds: float
+    finished_at_ms: int
+    paced: bool = False
+
+
+_SHELF = Shelf("outcomes", Outcome, keep=1000)
+
+
+def save_outcome(outcome: Outcome) -> None:
+    _SHELF.save(outcome.job_name, outcome)
+
+
+def outcomes_of(job_name: str) -> list[Outcome]:
+    """Oldest first."""
+    return _SHELF.all(job_name)
