@@ -31,7 +31,7 @@ def parse_rate(text: str) -> float:
     number, unit = _split(text, "a rate", _RATE_FIX)
     match = _RATE_UNIT.fullmatch(unit)
     # `Mbps` is bits and `MB/s` is bytes, but `mb/s` and `MBPS` are written for both.
-    if match and match[3] and (unit.islower() and "/" in unit or unit.isupper()):
+    if match and match[3] and ((unit.islower() and "/" in unit) or unit.isupper()):
         match = None
     if not match:
         if re.fullmatch(r"([kmgt]i?)?b?(/s|/sec|ps)?", unit.lower()):

@@ -1,0 +1,65 @@
+"""`rackburst advise`: whether a burst pays, with how many nodes, and at what cost."""
+
+import argparse
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+import msgspec
+
+from rackburst.advice.answer import advise
+from rackburst.advice.report import render_report
+from rackburst.advice.sources import find_runs
+from rackburst.advice.survey import survey
+from rackburst.cli.advise_options import add_advice_options, read_profile, read_question, read_setup
+from rackburst.cli.advise_text import advice_lines, survey_lines
+from rackburst.cli.common import add_config_option, add_json_option
+from rackburst.errors import RackburstError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_advice_options(parser)
+    output = parser.add_mutually_exclusive_group()
+    output.add_argument("--report", type=Path, metavar="FILE", help="also write an HTML page")
+    output.add_argument(
+        "--survey",
+        nargs="*",
+        metavar="SOURCE",
+        help="rank the recurring jobs there, or in --history, by what a burst would gain",
+    )
+    add_config_option(parser)
+    add_json_option(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.survey is not None:
+        return _survey(args)
+    if args.report and args.report.suffix.lower() not in (".html", ".htm"):
+        raise RackburstError(
+            f"The report would be written over {args.report}, which is not a web page's name.",
+            "End the name in .html.",
+        )
+    profile = read_profile(args)
+    setup, prices = read_setup(args)
+    advice = advise(profile, setup, read_question(args, prices))
+    if args.report:
+        args.report.write_text(render_report(advice), encoding="utf-8")
+    return _show(args, advice, advice_lines(advice))
+
+
+def _survey(args: argparse.Namespace) -> int:
+    if not (sources := [*args.survey, *args.history]):
+        raise RackburstError("There is nothing to survey.", "Give --survey a folder of histories.")
+    setup, prices = read_setup(args)
+    question = read_question(args, prices)
+    prospects = survey(find_runs(sources, args.job), setup, question, args.iterations)
+    return _show(args, prospects, survey_lines(prospects, setup))
+
+
+def _show(args: argparse.Namespace, value: object, lines: Iterable[str]) -> int:
+    if args.json:
+        # A sweep has up to a million iterations, and msgspec writes them without copies.
+        sys.stdout.buffer.write(msgspec.json.encode(value) + b"\n")
+    else:
+        print("\n".join(lines))
+    return 0

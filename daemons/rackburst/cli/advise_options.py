@@ -1,0 +1,236 @@
+"""The flags that describe a job, a cloud and a question."""
+
+import argparse
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from rackburst.advice.profiles import build_profile, typed_profile, with_input_size
+from rackburst.advice.sources import find_runs
+from rackburst.advice.surroundings import Surroundings, load_calibration
+from rackburst.errors import RackburstError
+from rackburst.model.cost import Prices
+from rackburst.model.profile import Profile
+from rackburst.model.question import MAX_NODES, Question
+from rackburst.model.setup import Dataset, Setup
+from rackburst.model.strategy import KINDS
+from rackburst.units import parse_rate, parse_seconds, parse_size
+
+_LARGEST = 1_000_000
+_TYPED_ONLY = (
+    "maps",
+    "map_seconds",
+    "longest_map",
+    "reduce_seconds",
+    "shuffle_size",
+    "output_size",
+)
+
+
+def _number(text: str) -> float:
+    if not re.fullmatch(r"\d{1,9}(\.\d*)?|\.\d+", text.strip(), re.ASCII):
+        raise RackburstError(
+            f"{text!r} is not a plain number.",
+            "Write it as 0.20, with a point, and with no sign or currency.",
+        )
+    return float(text)
+
+
+def _positive(text: str) -> float:
+    if not 0.001 <= (number := _number(text)) <= 1000:
+        raise RackburstError(f"{text!r} is out of range.", "Give 0.001 to 1000.")
+    return number
+
+
+def _fraction(text: str) -> float:
+    text = text.strip()
+    fraction = _number(text[:-1]) / 100 if text.endswith("%") else _number(text)
+    if fraction > 1:
+        raise RackburstError(f"{text!r} is more than the whole.", "Write it as 0.5 or 50%.")
+    return fraction
+
+
+def _whole(text: str, least: int = 0, most: int = _LARGEST) -> int:
+    if not re.fullmatch(r"\d{1,9}", text.strip(), re.ASCII) or not least <= int(text) <= most:
+        raise RackburstError(
+            f"{text!r} is not a usable count.", f"Give a whole number from {least} to {most}."
+        )
+    return int(text)
+
+
+def _count(text: str) -> int:
+    return _whole(text, 1)
+
+
+def _node_counts(text: str) -> tuple[int, ...]:
+    counts: set[int] = set()
+    for part in text.split(",", MAX_NODES):
+        match = re.fullmatch(r"\s*(\d+)\s*(?:[-–]\s*(\d+)\s*)?", part, re.ASCII)
+        span = match and [_whole(end, 0, MAX_NODES) for end in (match[1], match[2] or match[1])]
+        if not span or span[0] > span[1]:
+            raise RackburstError(f"{text!r} is not a list of counts.", "Write 4, 0-32 or 2,4,8.")
+        counts.update(range(span[0], span[1] + 1))
+    return tuple(sorted(counts))
+
+
+_Flag = tuple[str, Callable[[str], Any], str, str]
+_FLAGS: dict[str, list[_Flag]] = {
+    "the question": [
+        ("--iterations", _count, "N", "iterations still to run (default: 1)"),
+        ("--nodes", _node_counts, "COUNTS", "cloud nodes to try: 4, 2,4,8 or 0-32 (the default)"),
+        ("--deadline", parse_seconds, "TIME", "choose the cheapest option that is done by then"),
+        ("--max-cost", _number, "AMOUNT", "choose the fastest option that costs no more"),
+        ("--share", _fraction, "PART", "stage this part of the input (default: the best)"),
+        ("--wait", _fraction, "PART", "start when this part of the share has arrived"),
+    ],
+    "the cluster and the data": [
+        ("--slots", _count, "N", "on-premise task slots, without the ApplicationMaster's"),
+        ("--queue-limit", _count, "N", "the most tasks that the queue lets the job run at once"),
+        ("--reduces", _whole, "N", "predict for this number of reducers"),
+        ("--gap", parse_seconds, "TIME", "from one job's end to the next one's submission"),
+        ("--files", _count, "N", "the number of input files, taken to be of one size"),
+        ("--input-size", parse_size, "SIZE", "the input's size, where no history gives it"),
+        ("--staged", _fraction, "PART", "the part of the input that is in the cloud already"),
+        ("--other-data", parse_size, "SIZE", "the rest of HDFS, which two-rack also copies"),
+    ],
+    "the cloud (defaults: the configuration's cloud site)": [
+        ("--link", parse_rate, "RATE", "the link's rate each way, such as 1Gbit"),
+        ("--node-slots", _count, "N", "task slots on a cloud node"),
+        ("--node-speed", _positive, "RATIO", "2 runs a task in half the on-premise time"),
+        ("--boot", parse_seconds, "TIME", "from asking for nodes until they take work"),
+        ("--drain", parse_seconds, "TIME", "billed after the last iteration"),
+        ("--price", _number, "AMOUNT", "the price of a node-hour"),
+        ("--price-in", _number, "AMOUNT", "the price of a GiB sent into the cloud"),
+        ("--price-out", _number, "AMOUNT", "the price of a GiB sent out of the cloud"),
+        ("--billing-increment", parse_seconds, "TIME", "node time is rounded up to this"),
+        ("--billing-minimum", parse_seconds, "TIME", "the least time billed for a node"),
+        ("--calibration", Path, "FILE", "the JSON of `calibrate` (default: the stored one)"),
+    ],
+    "a job typed by hand (also needs --slots and --input-size)": [
+        ("--maps", _count, "N", "maps in an iteration"),
+        ("--map-seconds", parse_seconds, "TIME", "a map's mean length"),
+        ("--longest-map", parse_seconds, "TIME", "the longest map's length"),
+        ("--reduce-seconds", parse_seconds, "TIME", "a reducer's length after its shuffle"),
+        ("--shuffle-size", parse_size, "SIZE", "all the maps' output"),
+        ("--output-size", parse_size, "SIZE", "the job's output"),
+    ],
+}
+
+
+def _naming(flag: str, parse: Callable[[str], Any]) -> Callable[[str], Any]:
+    def parse_value(text: str) -> Any:
+        try:
+            return parse(text)
+        except RackburstError as error:
+            raise RackburstError(f"{flag}: {error.cause}", error.fix) from error
+
+    return parse_value
+
+
+def add_advice_options(parser: argparse.ArgumentParser) -> None:
+    job = parser.add_argument_group("the job")
+    job.add_argument(
+        "--history",
+        action="extend",
+        nargs="+",
+        default=[],
+        metavar="SOURCE",
+        help="a .jhist file, a Rumen trace or a folder; repeat it for several runs of one job",
+    )
+    job.add_argument("--job", metavar="NAME", help="use only the runs with this name or job id")
+    job.add_argument("--chain", action="store_true", help="an iteration runs these jobs in turn")
+    groups = {title: parser.add_argument_group(title) for title in _FLAGS}
+    for title, flags in _FLAGS.items():
+        for flag, parse, metavar, summary in flags:
+            groups[title].add_argument(
+                flag, type=_naming(flag, parse), metavar=metavar, help=summary
+            )
+    question, cluster, *_ = groups.values()
+    question.add_argument("--strategy", choices=KINDS, help="consider only this strategy")
+    cluster.add_argument(
+        "--reducers-on-premise", action="store_true", help="no reducer may take a cloud slot"
+    )
+
+
+def read_profile(args: argparse.Namespace) -> Profile:
+    typed = [name for name in _TYPED_ONLY if getattr(args, name) is not None]
+    if args.history or args.job:
+        if typed:
+            raise RackburstError(
+                f"--{typed[0].replace('_', '-')} is for a typed job, but there is a history.",
+                "Give one or the other.",
+            )
+        profile = build_profile(find_runs(args.history, args.job), chain=args.chain)
+        return profile if args.input_size is None else with_input_size(profile, args.input_size)
+    if None in (args.maps, args.map_seconds, args.slots, args.input_size):
+        raise RackburstError(
+            "The typed job lacks some numbers." if typed else "No job is given.",
+            "Give --history FILE, or all of --maps, --map-seconds, --slots and --input-size.",
+        )
+    reducing = args.reduce_seconds or args.shuffle_size
+    return typed_profile(
+        maps=args.maps,
+        map_seconds=args.map_seconds,
+        longest_map_seconds=args.longest_map,
+        input_bytes=args.input_size,
+        slots=args.slots,
+        reduces=int(bool(reducing)) if args.reduces is None else args.reduces,
+        reduce_seconds=args.reduce_seconds or 0.0,
+        shuffle_bytes=args.shuffle_size or 0,
+        output_bytes=args.output_size or 0,
+    )
+
+
+def _given(**values: Any) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def read_setup(args: argparse.Namespace) -> tuple[Setup, Prices]:
+    """The flags, laid over what the configuration and the store say."""
+    known = Surroundings(args.config)
+    cloud = _given(
+        link=args.link,
+        node_slots=args.node_slots,
+        node_speed=args.node_speed,
+        boot_seconds=args.boot,
+        drain_seconds=args.drain,
+    )
+    prices = _given(
+        node_hour=args.price,
+        gb_in=args.price_in,
+        gb_out=args.price_out,
+        billing_increment_seconds=args.billing_increment,
+        billing_minimum_seconds=args.billing_minimum,
+    )
+    setup = Setup(
+        slots=args.slots,
+        queue_limit=args.queue_limit,
+        reduces=args.reduces,
+        between_jobs_seconds=args.gap,
+        cloud=replace(known.cloud(), runs_reducers=not args.reducers_on_premise, **cloud),
+        dataset=Dataset(
+            **_given(files=args.files, staged=args.staged, other_bytes=args.other_data)
+        ),
+        calibration=load_calibration(args.calibration) if args.calibration else known.calibration(),
+    )
+    return setup, replace(known.prices(), **prices)
+
+
+def read_question(args: argparse.Namespace, prices: Prices) -> Question:
+    only: dict[str, Any] = (
+        {"strategies": (args.strategy,), "compare": False} if args.strategy else {}
+    )
+    if args.strategy == "stay":
+        only = {"nodes": (0,)}
+    asked = _given(
+        iterations=args.iterations,
+        nodes=args.nodes,
+        share=args.share,
+        wait=args.wait,
+        deadline_seconds=args.deadline,
+        max_cost=args.max_cost,
+    )
+    return Question(prices=prices, **asked | only)

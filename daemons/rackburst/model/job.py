@@ -1,0 +1,80 @@
+"""One job, simulated from submission to commit, and anchored to its own history."""
+
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from rackburst.model.link import Link, Network
+from rackburst.model.map_phase import Cluster, run_maps
+from rackburst.model.profile import JobProfile
+from rackburst.model.reduce_phase import Reducers, with_reducers
+from rackburst.model.setup import Dataset
+from rackburst.model.splits import Splits, blocks_in_any_order, files_from_the_end
+
+
+class JobResult(NamedTuple):
+    seconds: float
+    maps_end: float
+    cloud_maps: int
+    cloud_bytes: float
+
+
+class JobModel:
+    def __init__(
+        self, job: JobProfile, reduces: int | None, dataset: Dataset | None, exact: bool
+    ) -> None:
+        """`dataset` is None for a job that reads something other than the staged input."""
+        self._dataset, self._exact = dataset, exact
+        self._use(job)
+        self._unexplained = 0.0
+        if job.observed:
+            self._anchor(job.observed.map_phase_seconds, job.observed.reduce_phase_seconds)
+        if reduces and job.reducers:
+            self._use(with_reducers(self.profile, reduces))
+
+    def splits(self, any_order: bool = False) -> Splits:
+        if any_order not in self._splits:
+            seconds = self.profile.map_seconds
+            sizes = self.profile.map_bytes or (0.0,) * len(seconds)
+            if self._dataset is None:
+                files = []
+            elif any_order:
+                files = blocks_in_any_order(len(sizes), self._exact)
+            else:
+                files = files_from_the_end(sizes, self._dataset, self._exact)
+            self._splits[any_order] = Splits(seconds, sizes, files)
+        return self._splits[any_order]
+
+    def run(self, cluster: Cluster, link: Link, splits: Splits, arrived: float) -> JobResult:
+        maps = run_maps(self.profile, splits.pending(arrived), cluster, link)
+        end = self._reducers.run(maps, cluster.cloud_speed, link)
+        seconds = max(maps.end, end + self._unexplained) + self.profile.commit_seconds
+        return JobResult(seconds, maps.end, maps.cloud_maps, maps.cloud_bytes)
+
+    def _use(self, job: JobProfile) -> None:
+        self.profile = job
+        self._reducers = Reducers(job)
+        self._splits: dict[bool, Splits] = {}
+
+    def _anchor(self, map_phase: float, reduce_phase: float) -> None:
+        """Make the history's own slots give the history's own time."""
+        job = self.profile
+        begin = job.master_seconds + job.launch_seconds
+        plain = Splits(job.map_seconds, (0.0,) * len(job.map_seconds), [])
+        cluster = Cluster(job.slots, exact=self._exact)
+
+        def replay(splits: Splits) -> JobResult:
+            return self.run(cluster, Link(Network(1, 1, 1, 1, 0), 0, 0, 0), splits, 0)
+
+        simulated = replay(plain).maps_end - begin
+        stretch = map_phase / simulated if simulated > 0 else 1.0
+        self._use(
+            replace(
+                job,
+                map_seconds=tuple(seconds * stretch for seconds in job.map_seconds),
+                slot_gap_seconds=job.slot_gap_seconds * stretch,
+                ramp_seconds=job.ramp_seconds * stretch,
+            )
+        )
+        whole = begin + map_phase + reduce_phase + job.commit_seconds
+        self._unexplained = whole - replay(self.splits()).seconds

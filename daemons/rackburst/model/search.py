@@ -1,0 +1,48 @@
+"""The best share and wait for each strategy."""
+
+from collections.abc import Iterator
+from math import inf
+
+from rackburst.model.question import Question
+from rackburst.model.simulator import Course, Simulator
+from rackburst.model.strategy import Kind, Strategy
+
+# A more involved plan must be this much faster to be preferred.
+_MARGIN = 0.995
+# Cheapest to simulate first, so that the others can be given up early.
+_SEARCH_ORDER: tuple[Kind, ...] = ("remote", "wait", "gated", "staged", "two-rack")
+
+
+def best_course(
+    simulator: Simulator, question: Question, nodes: int, kinds: tuple[Kind, ...]
+) -> Course | None:
+    """The fastest way to use `nodes` with any of `kinds`."""
+    best = None
+    natural = simulator.natural_share(nodes) if question.share is None else question.share
+    for kind in _SEARCH_ORDER:
+        if kind in kinds:
+            for strategy in _candidates(question, kind, natural):
+                limit = best.seconds * _MARGIN if best else inf
+                course = simulator.run(nodes, strategy, question.iterations, limit)
+                if course and course.seconds < limit:
+                    best = course
+    return best
+
+
+def _candidates(question: Question, kind: Kind, natural: float) -> Iterator[Strategy]:
+    if kind == "remote":
+        yield Strategy(kind)
+        return
+    if kind == "two-rack":
+        yield Strategy(kind, 1.0)
+        return
+    shares = [natural]
+    if question.share is None and kind != "gated":
+        # The link can feed part of the cloud's share as it is read, with nothing staged for it.
+        shares.append(natural / 2)
+    waits = [question.wait or 0.0]
+    if kind == "wait" and question.wait is None:
+        waits = [1.0, 0.5]
+    for wait in waits:
+        for share in shares if wait in (0, 1) else shares[:1]:
+            yield Strategy(kind, share, wait)

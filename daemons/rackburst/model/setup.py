@@ -1,0 +1,41 @@
+"""The cluster, the cloud and the data that a prediction is for."""
+
+from msgspec import Struct
+
+from rackburst.model.calibration import Calibration
+
+
+class Cloud(Struct, frozen=True, kw_only=True):
+    # The link's nominal rate each way, in bytes a second.
+    link: float | None = None
+    node_slots: int | None = None
+    # 2.0 runs a task in half the on-premise time.
+    node_speed: float = 1.0
+    boot_seconds: float = 0.0
+    drain_seconds: float = 0.0
+    # Stock Hadoop gives a reducer any free slot; node labels can keep it on-premise.
+    runs_reducers: bool = True
+
+
+class Dataset(Struct, frozen=True, kw_only=True):
+    # The files' sizes in listing order, or just their number. Neither means a file per map.
+    file_bytes: tuple[int, ...] = ()
+    files: int | None = None
+    # The fraction already in the cloud, from the end of the listing.
+    staged: float = 0.0
+    # Everything else in HDFS, which only `two-rack` copies.
+    other_bytes: float = 0.0
+
+
+class Setup(Struct, frozen=True, kw_only=True):
+    """None means: as in the history, or else a stated assumption."""
+
+    # On-premise map slots, without the ApplicationMaster's.
+    slots: int | None = None
+    # The most tasks that the queue lets this job run at once, cloud slots included.
+    queue_limit: int | None = None
+    reduces: int | None = None
+    between_jobs_seconds: float | None = None
+    cloud: Cloud = Cloud()
+    dataset: Dataset = Dataset()
+    calibration: Calibration | None = None
