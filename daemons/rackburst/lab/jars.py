@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 import tempfile
+import zipfile
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -11,8 +12,8 @@ from pathlib import Path
 from rackburst.assets import asset
 from rackburst.errors import RackburstError
 from rackburst.lab.programs import run_program
+from rackburst.lab.spec import DEFAULT_HADOOP, require_plain
 
-DEFAULT_HADOOP = "3.4.2"
 _COPY_JARS = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies"
 
 
@@ -20,7 +21,7 @@ def cache_entry(name: str, inputs: Iterable[bytes]) -> Path:
     """Where the thing made from these inputs is kept."""
     home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     digest = hashlib.sha256(b"\0".join(inputs)).hexdigest()[:12]
-    return home.resolve() / "rackburst" / f"{name}-{digest}"
+    return require_plain(home.resolve() / "rackburst" / f"{name}-{digest}")
 
 
 def fill_once(entry: Path, fill: Callable[[Path], None]) -> Path:
@@ -34,10 +35,6 @@ def fill_once(entry: Path, fill: Callable[[Path], None]) -> Path:
             with suppress(OSError):
                 draft.rename(entry)
     return entry
-
-
-def join_classpath(entries: Iterable[Path]) -> str:
-    return ":".join(map(str, entries))
 
 
 def hadoop_classpath(version: str = DEFAULT_HADOOP) -> list[Path]:
@@ -69,15 +66,31 @@ def hadoop_classpath(version: str = DEFAULT_HADOOP) -> list[Path]:
     return sorted(folder.glob("*.jar"), key=lambda jar: ("apache.hadoop" not in jar.name, jar.name))
 
 
+def classpath_jar(version: str) -> Path:
+    """One short class path entry that stands for all of Hadoop's jars, in a fixed order."""
+    jars = hadoop_classpath(version)
+
+    def write(folder: Path) -> None:
+        entries = " ".join(f"../{jar.parent.name}/{jar.name}" for jar in jars)
+        # A manifest's lines hold at most 72 bytes.
+        folded = "\n ".join(re.findall(".{1,70}", f"Class-Path: {entries}"))
+        with zipfile.ZipFile(folder / "hadoop.jar", "w") as jar:
+            jar.writestr("META-INF/MANIFEST.MF", f"Manifest-Version: 1.0\n{folded}\n")
+
+    return fill_once(cache_entry(f"classpath-{version}", map(bytes, jars)), write) / "hadoop.jar"
+
+
 def workload_jar(version: str) -> Path:
     sources = sorted(asset("java-shims/lab").rglob("*.java"))
 
     def build(folder: Path) -> None:
         classes = folder.parent / "classes"
-        classpath = join_classpath(hadoop_classpath(version))
+        classpath = classpath_jar(version)
         fix = "Use a JDK that this Hadoop supports; 17 suits them all."
         run_program(
-            "javac", ["--release", "8", "-proc:none", "-cp", classpath, "-d", classes, *sources], fix
+            "javac",
+            ["--release", "8", "-proc:none", "-cp", classpath, "-d", classes, *sources],
+            fix,
         )
         run_program("jar", ["cf", folder / "workload.jar", "-C", classes, "."], fix)
 

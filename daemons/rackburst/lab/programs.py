@@ -33,10 +33,11 @@ def run_program(
     arguments: Sequence[str | Path],
     fix: str,
     environment: Mapping[str, str] | None = None,
+    stdin: str = "",
 ) -> None:
     done = subprocess.run(
         [program(name), *arguments],
-        stdin=subprocess.DEVNULL,
+        input=stdin,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         errors="replace",

@@ -1,0 +1,125 @@
+"""How Hadoop's programs start from plain jars: its daemons, and its commands as small scripts."""
+
+import shlex
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from rackburst.lab.programs import program
+from rackburst.lab.spec import LabFolder, LabSpec
+
+
+class Daemon(NamedTuple):
+    main: str
+    # What it logs once it can be used.
+    ready: str
+
+
+DAEMONS = {
+    "kdc": Daemon("", "commencing operation"),
+    "zookeeper": Daemon("org.apache.zookeeper.server.ZooKeeperServerMain", "binding to port"),
+    "namenode": Daemon("org.apache.hadoop.hdfs.server.namenode.NameNode", "NameNode RPC up at"),
+    "zkfc": Daemon(
+        "org.apache.hadoop.hdfs.tools.DFSZKFailoverController", "Successfully transitioned NameNode"
+    ),
+    "datanode": Daemon(
+        "org.apache.hadoop.hdfs.server.datanode.DataNode", "Successfully sent block report"
+    ),
+    "resourcemanager": Daemon(
+        "org.apache.hadoop.yarn.server.resourcemanager.ResourceManager",
+        "Transitioned to active state|Web app cluster started",
+    ),
+    "nodemanager": Daemon(
+        "org.apache.hadoop.yarn.server.nodemanager.NodeManager", "Registered with ResourceManager"
+    ),
+    "historyserver": Daemon(
+        "org.apache.hadoop.mapreduce.v2.hs.JobHistoryServer", "Instantiated HistoryClientService"
+    ),
+}
+_TOOLS = {
+    "hadoop": {"fs": "fs.FsShell", "jar": "util.RunJar", "version": "util.VersionInfo"},
+    "hdfs": {
+        "dfs": "fs.FsShell",
+        "dfsadmin": "hdfs.tools.DFSAdmin",
+        "fsck": "hdfs.tools.DFSck",
+        "getconf": "hdfs.tools.GetConf",
+        "haadmin": "hdfs.tools.DFSHAAdmin",
+        "storagepolicies": "hdfs.tools.StoragePolicyAdmin",
+        "ec": "hdfs.tools.ECAdmin",
+        "crypto": "hdfs.tools.CryptoAdmin",
+        "balancer": "hdfs.server.balancer.Balancer",
+        "mover": "hdfs.server.mover.Mover",
+    },
+    "yarn": {
+        "jar": "util.RunJar",
+        "application": "yarn.client.cli.ApplicationCLI application",
+        "node": "yarn.client.cli.NodeCLI",
+        "queue": "yarn.client.cli.QueueCLI",
+        "logs": "yarn.client.cli.LogsCLI",
+        "rmadmin": "yarn.client.cli.RMAdminCLI",
+    },
+    "mapred": {"job": "mapred.JobClient"},
+}
+_LOGGING = """\
+log4j.rootLogger=${lab.log.level},console
+log4j.appender.console=org.apache.log4j.ConsoleAppender
+log4j.appender.console.target=System.err
+log4j.appender.console.layout=org.apache.log4j.PatternLayout
+log4j.appender.console.layout.ConversionPattern=%d{ISO8601} %p %c{2}: %m%n
+log4j.logger.org.apache.hadoop.util.NativeCodeLoader=ERROR
+"""
+
+
+def daemon_command(
+    folder: LabFolder, spec: LabSpec, host: str, daemon: str, properties: Mapping[str, str]
+) -> list[str]:
+    if daemon == "kdc":
+        return [program("krb5kdc"), "-n"]
+    disk = folder.disk(host)
+    if daemon == "datanode" and host in spec.names("cloud"):
+        properties = {"dfs.datanode.data.dir": f"[SSD]file://{disk}/dfs/data", **properties}
+    arguments = [f"-D{key}={value}" for key, value in properties.items()]
+    if daemon == "zookeeper":
+        arguments = ["2181", str(disk / "zookeeper")]
+    options = [f"-Dhadoop.tmp.dir={disk}", f"-Djava.io.tmpdir={disk}", "-Dlab.log.level=INFO"]
+    return [str(folder.bin / "hadoop-java"), *options, DAEMONS[daemon].main, *arguments]
+
+
+def write_launchers(folder: LabFolder, classpath: Path, workload: Path) -> None:
+    # The HDFS jars hold no web pages, and the daemons start only if these folders exist.
+    for application in ("hdfs", "datanode", "static"):
+        (folder.conf / "webapps" / application).mkdir(parents=True)
+    (folder.conf / "log4j.properties").write_text(_LOGGING)
+    java = [
+        program("java"),
+        f"@{folder.jvm_options}",
+        "-Xms16m",
+        "-Xmx1g",
+        f"-Djava.io.tmpdir={folder.disk('client')}",
+        f"-Dlog4j.configuration=file:{folder.conf}/log4j.properties",
+        "-Dlab.log.level=WARN",
+        "-Dzookeeper.admin.enableServer=false",
+    ]
+    full_classpath = f'"{classpath}:$HADOOP_CONF_DIR${{HADOOP_CLASSPATH:+:$HADOOP_CLASSPATH}}"'
+    scripts = {
+        "hadoop-java": f'exec {shlex.join(java)} -cp {full_classpath} "$@"',
+        "kmeans": f'exec hadoop jar {workload} rackburst.lab.KMeans "$@"',
+        "python": f'exec {shlex.quote(sys.executable)} "$@"',
+        "rackburst": f'exec {shlex.quote(sys.executable)} -P -m rackburst "$@"',
+    }
+    for name, tools in _TOOLS.items():
+        cases = "".join(
+            f'  {tool}) shift; exec hadoop-java org.apache.hadoop.{main} "$@" ;;\n'
+            for tool, main in tools.items()
+        )
+        scripts[name] = (
+            f'case "$1" in\n{cases}'
+            f"  classpath) echo {full_classpath} ;;\n"
+            '  *.*) exec hadoop-java "$@" ;;\n'
+            f'  *) echo "usage: {name} {"|".join(tools)}|classpath|CLASS ..." >&2; exit 2 ;;\n'
+            "esac"
+        )
+    for name, body in scripts.items():
+        (folder.bin / name).write_text(f"#!/bin/sh\n{body}\n")
+        (folder.bin / name).chmod(0o755)

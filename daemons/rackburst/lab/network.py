@@ -1,0 +1,77 @@
+"""The lab's hosts and wires: a bridge per site, and one shaped link between the bridges."""
+
+import ctypes
+import os
+import socket
+from collections.abc import Sequence
+
+from pyroute2 import IPRoute
+
+from rackburst.lab.spec import Host
+
+_NEW_NETWORK_AND_NAME = 0x40000000 | 0x04000000  # CLONE_NEWNET | CLONE_NEWUTS
+_LINK_ENDS = {"onprem": "to-cloud", "cloud": "to-onprem"}
+_libc = ctypes.CDLL(None, use_errno=True)
+
+
+def _check(result: int) -> None:
+    if result:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+
+
+def _hold_namespaces() -> tuple[int, int]:
+    return os.open("/proc/self/ns/net", os.O_RDONLY), os.open("/proc/self/ns/uts", os.O_RDONLY)
+
+
+def _enter(namespaces: tuple[int, int]) -> None:
+    for descriptor in namespaces:
+        _check(_libc.setns(descriptor, 0))
+
+
+def _plug(routes: IPRoute, name: str, **settings: int) -> int:
+    (index,) = routes.link_lookup(ifname=name)
+    routes.link("set", index=index, state="up", **settings)
+    return int(index)
+
+
+def wire(hosts: Sequence[Host]) -> dict[str, tuple[int, int]]:
+    """Return, for each host, the descriptors that keep its network and host name alive."""
+    switch_room = _hold_namespaces()
+    held = {}
+    for host in hosts:
+        _check(_libc.unshare(_NEW_NETWORK_AND_NAME))
+        socket.sethostname(host.name)
+        held[host.name] = _hold_namespaces()
+        with IPRoute() as routes:
+            _plug(routes, "lo")
+            far_end = {"ifname": host.name, "net_ns_fd": switch_room[0]}
+            routes.link("add", ifname="eth0", kind="veth", peer=far_end)
+            routes.addr("add", index=_plug(routes, "eth0"), address=host.address, prefixlen=8)
+        _enter(switch_room)
+    with IPRoute() as routes:
+        routes.link("add", ifname=_LINK_ENDS["onprem"], kind="veth", peer=_LINK_ENDS["cloud"])
+        bridges = {}
+        for site, end in _LINK_ENDS.items():
+            routes.link("add", ifname=site, kind="bridge")
+            bridges[site] = _plug(routes, site)
+            _plug(routes, end, master=bridges[site])
+        for host in hosts:
+            _plug(routes, host.name, master=bridges["cloud" if host.role == "cloud" else "onprem"])
+    return held
+
+
+def shape_link(bytes_per_second: int) -> None:
+    burst = max(32 * 1024, bytes_per_second // 100)
+    with IPRoute() as routes:
+        for end in _LINK_ENDS.values():
+            (index,) = routes.link_lookup(ifname=end)
+            routes.tc(
+                "replace", "tbf", index, 0x10000, rate=bytes_per_second, burst=burst, latency="50ms"
+            )
+
+
+def link_bytes() -> list[int]:
+    """Bytes sent into the cloud and out of it, headers included."""
+    with IPRoute() as routes:
+        ends = [routes.link("get", ifname=end)[0] for end in _LINK_ENDS.values()]
+    return [end.get_attr("IFLA_STATS64")["tx_bytes"] for end in ends]

@@ -1,0 +1,39 @@
+import shutil
+import sys
+
+import pytest
+
+from rackburst.errors import RackburstError
+from rackburst.lab.cluster import Lab
+from rackburst.lab.machine import require_namespaces
+from rackburst.lab.programs import program
+from rackburst.lab.spec import LabSpec
+
+
+def skip_without(*programs):
+    try:
+        for name in programs:
+            program(name)
+    except RackburstError as error:
+        pytest.skip(error.cause)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def lab_can_run():
+    if sys.platform != "linux":
+        pytest.skip("the lab needs Linux")
+    skip_without("java", "javac", "mvn", "unshare", "nsenter")
+    try:
+        require_namespaces()
+    except RackburstError as error:
+        pytest.skip(f"the lab needs namespaces: {error.cause}")
+
+
+@pytest.fixture(scope="session")
+def lab(tmp_path_factory):
+    """The lab that quick live tests share. Each leaves it as it found it."""
+    folder = tmp_path_factory.mktemp("lab")
+    with Lab.start(folder, LabSpec(cloud_workers=2, link="48Mbit")) as shared:
+        shared.start_cloud()
+        yield shared
+    shutil.rmtree(folder / "disks")
