@@ -1,51 +1,44 @@
 """Hadoop's settings, read as its Configuration class reads them."""
 
 import getpass
+import json
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from pathlib import Path
-from typing import Self, overload
+from typing import Any, Self, overload
 
 from rackburst.errors import RackburstError
 from rackburst.hadoop.settings_xml import JAVA_SPACE, Property, parse_properties, read_site_file
 
-SITE_FILES = ("core-site.xml", "hdfs-site.xml", "yarn-site.xml", "mapred-site.xml")
+# In the order that a job's client loads them. Each follows a file of Hadoop's defaults.
+SITE_FILES = ("core-site.xml", "mapred-site.xml", "yarn-site.xml", "hdfs-site.xml")
 _MAX_SUBSTITUTIONS = 20
 _VARIABLE = re.compile(r"\$\{([^}$ ]+)\}")
 _ENVIRONMENT_VARIABLE = re.compile(r"env\.(?=.)(.*?)(?:(:?-)(.*))?", re.DOTALL)
 _SECONDS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1, "m": 60, "h": 3600, "d": 86400}
-# Hadoop's own defaults for the keys that site files refer to without setting them.
-_VARIABLE_DEFAULTS = {
-    "fs.defaultFS": "file:///",
-    "hadoop.tmp.dir": "/tmp/hadoop-${user.name}",
-    "yarn.app.mapreduce.am.staging-dir": "/tmp/hadoop-yarn/staging",
-    "yarn.nodemanager.hostname": "0.0.0.0",
-    "yarn.resourcemanager.hostname": "0.0.0.0",
-    "yarn.timeline-service.hostname": "0.0.0.0",
-}
 
 
 @cache
-def _renamed_keys() -> dict[str, list[str]]:
-    lines = Path(__file__).with_name("settings_deprecated.txt").read_text("ascii").splitlines()
-    return {old: new for old, *new in (line.split() for line in lines if line[0] != "#")}
+def _tables() -> dict[str, Any]:
+    """Hadoop's deprecated keys and defaults; tests/hadoop/real_configuration.py writes them."""
+    return dict(json.loads(Path(__file__).with_name("settings_tables.json").read_bytes()))
 
 
-def _current_keys(key: str) -> list[str]:
-    return _renamed_keys().get(key, [key])
+def _current_key(key: str) -> str:
+    return str(_tables()["deprecated"].get(key, key))
 
 
 def _resolve(properties: Iterable[Property]) -> dict[str, str]:
     values: dict[str, str] = {}
     final: set[str] = set()
     for found in properties:
-        for key in _current_keys(found.name):
-            if found.value is not None and key not in final:
-                values[key] = found.value
-            if found.final:
-                final.add(key)
+        key = _current_key(found.name)
+        if found.value is not None and key not in final:
+            values[key] = found.value
+        if found.final:
+            final.add(key)
     return values
 
 
@@ -60,7 +53,17 @@ def _from_this_host(variable: str) -> str | None:
             return getpass.getuser()
         except (KeyError, OSError):
             return None
-    return os.path.expanduser("~") if variable == "user.home" else None
+    if variable == "user.home":
+        return os.path.expanduser("~")
+    return "/tmp" if variable == "java.io.tmpdir" else None
+
+
+def _long(key: str, number: int) -> int:
+    if not -(2**63) <= number < 2**63:
+        raise RackburstError(
+            f"The Hadoop setting {key} is too large for Hadoop to read.", "Keep it within 64 bits."
+        )
+    return number
 
 
 class HadoopSettings:
@@ -70,6 +73,7 @@ class HadoopSettings:
         self._values = _resolve(Property(key, value, False) for key, value in values.items())
         # Only this host's own site files may draw on its environment.
         self.directory = directory
+        self._variables = self._values
 
     @classmethod
     def load(cls, directory: Path | None = None) -> Self:
@@ -79,10 +83,22 @@ class HadoopSettings:
             if not os.environ.get("HADOOP_CONF_DIR"):
                 raise RackburstError("HADOOP_CONF_DIR is not set.", fix)
             directory = Path(os.environ["HADOOP_CONF_DIR"])
-        files = [directory / name for name in SITE_FILES if (directory / name).exists()]
+        files = {name: directory / name for name in SITE_FILES if (directory / name).exists()}
         if not files:
             raise RackburstError(f"There are no Hadoop site files in {directory}.", fix)
-        return cls(_resolve(found for file in files for found in read_site_file(file)), directory)
+        # A later file's defaults override an earlier site file: dfs.blocksize in core-site.xml
+        # has no effect.
+        properties: list[Property] = []
+        named: set[str] = set()
+        for name in SITE_FILES:
+            own = read_site_file(files[name]) if name in files else []
+            defaults = _tables()["defaults"][name].items()
+            properties += [Property(key, value, False) for key, value in defaults] + own
+            named.update(_current_key(found.name) for found in own if found.value is not None)
+        values = _resolve(properties)
+        settings = cls({key: value for key, value in values.items() if key in named}, directory)
+        settings._variables = values
+        return settings
 
     @classmethod
     def from_xml(cls, data: bytes, origin: str = "The configuration") -> Self:
@@ -98,8 +114,7 @@ class HadoopSettings:
     def get(self, key: str, default: str) -> str: ...
     def get(self, key: str, default: str | None = None) -> str | None:
         """The value with `${...}` expanded, in the default too. Spaces around it are kept."""
-        value = self._raw(key)
-        value = default if value is None else value
+        value = self._values.get(_current_key(key.strip(JAVA_SPACE)), default)
         return None if value is None else self._expand(key, value)
 
     @overload
@@ -121,7 +136,7 @@ class HadoopSettings:
     def get_int(self, key: str, default: int) -> int: ...
     def get_int(self, key: str, default: int | None = None) -> int | None:
         match = self._match(key, r"[+-]?\d{1,19}|-?0(x)[\da-f]{1,16}", "a whole number")
-        return int(match[0], 16 if match[1] else 10) if match else default
+        return _long(key, int(match[0], 16 if match[1] else 10)) if match else default
 
     @overload
     def get_float(self, key: str, default: None = None) -> float | None: ...
@@ -139,7 +154,7 @@ class HadoopSettings:
         match = self._match(key, r"([+-]?\d{1,19})([kmgtpe]?)", "a size such as 128m")
         if not match:
             return default
-        return int(match[1]) << 10 * " kmgtpe".index(match[2].lower() or " ")
+        return _long(key, int(match[1]) << 10 * " kmgtpe".index(match[2].lower() or " "))
 
     @overload
     def get_seconds(self, key: str, default: None = None, unit: str = "s") -> float | None: ...
@@ -148,7 +163,7 @@ class HadoopSettings:
     def get_seconds(self, key: str, default: float | None = None, unit: str = "s") -> float | None:
         """A duration. `unit`, such as "ms", is that of a bare number; `default` is in seconds."""
         match = self._match(key, r"([+-]?\d{1,19})([num]?s|[mhd]|)", "a time such as 30s or 500ms")
-        return int(match[1]) * _SECONDS[match[2].lower() or unit] if match else default
+        return _long(key, int(match[1])) * _SECONDS[match[2].lower() or unit] if match else default
 
     def get_list(self, key: str, default: Iterable[str] = ()) -> list[str]:
         """The items between commas or line ends, trimmed, without the empty ones."""
@@ -157,13 +172,11 @@ class HadoopSettings:
             return list(default)
         return [item for part in re.split("[,\n]", value) if (item := part.strip(JAVA_SPACE))]
 
-    def _raw(self, key: str) -> str | None:
-        return self._values.get(_current_keys(key.strip(JAVA_SPACE))[-1])
-
     def _variable(self, name: str) -> str | None:
         from_host = _from_this_host(name) if self.directory else None
-        candidates = (from_host, self._raw(name), _VARIABLE_DEFAULTS.get(name))
-        return next((value for value in candidates if value is not None), None)
+        if from_host is not None:
+            return from_host
+        return self._variables.get(_current_key(name.strip(JAVA_SPACE)))
 
     def _expand(self, key: str, original: str) -> str:
         text = original

@@ -1,5 +1,6 @@
 """Hadoop's configuration files: XML in, properties out, in the order that Hadoop applies them."""
 
+import re
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
@@ -7,7 +8,7 @@ from xml.parsers import expat
 
 from rackburst.errors import RackburstError
 
-MAX_BYTES = 64 * 2**20
+MAX_BYTES = 16 * 2**20
 MAX_INCLUDES = 100
 # What Java's String.trim() removes.
 JAVA_SPACE = "".join(map(chr, range(0x21)))
@@ -56,17 +57,20 @@ class _Parser:
         self._text: list[str] = []
         self._missing_include: str | None = None
         self._in_fallback = False
+        self._ampersands = 0
 
     def parse(self, data: bytes) -> list[Property]:
         if len(data) > MAX_BYTES:
             raise RackburstError(
                 f"{self._origin} is over {MAX_BYTES >> 20} MiB.", "Give a Hadoop settings file."
             )
+        self._ampersands = data.count(b"&")
         parser = expat.ParserCreate()
         parser.buffer_text = True
         parser.StartElementHandler = self._start
         parser.EndElementHandler = self._end
         parser.CharacterDataHandler = self._text.append
+        parser.EntityDeclHandler = self._check_entity
         parser.ExternalEntityRefHandler = self._refuse_entity
         parser.SkippedEntityHandler = self._refuse_entity
         try:
@@ -77,6 +81,14 @@ class _Parser:
                 "Correct it, or fetch it from the cluster again.",
             ) from error
         return self._found
+
+    def _check_entity(self, name: str, parameter: bool, value: str | None, *_: object) -> None:
+        nested = re.search(r"&(?!(?:amp|lt|gt|quot|apos);)", value or "")
+        if nested or len(value or "") * self._ampersands > MAX_BYTES:
+            raise RackburstError(
+                f"{self._origin} defines the entity {name[:40]!r}, which could expand without end.",
+                "Write its text out, or use a ${...} variable.",
+            )
 
     def _refuse_entity(self, *_: object) -> int:
         raise RackburstError(
