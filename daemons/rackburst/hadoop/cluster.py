@@ -1,0 +1,87 @@
+"""The way in: clients for the cluster that HADOOP_CONF_DIR describes."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+from rackburst.config.schema import Config
+from rackburst.errors import RackburstError
+from rackburst.hadoop import addresses, namenode, resourcemanager
+from rackburst.hadoop.identity import Identity
+from rackburst.hadoop.namenode import NameNode
+from rackburst.hadoop.resourcemanager import ResourceManager
+from rackburst.hadoop.settings import HadoopSettings
+from rackburst.hadoop.transport import Service
+from rackburst.hadoop.webhdfs import WebHdfs
+
+
+@dataclass(frozen=True)
+class Hdfs:
+    """One name service."""
+
+    name: str
+    namenode: NameNode
+    files: WebHdfs
+
+
+class Cluster:
+    """Nothing is contacted until a client is used."""
+
+    def __init__(self, settings: HadoopSettings, config: Config | None = None) -> None:
+        self.settings = settings
+        authentication = settings.get_trimmed("hadoop.security.authentication", "simple")
+        kerberos = config.kerberos if config else None
+        self._identity = Identity(authentication.lower() == "kerberos", kerberos)
+        self._ca_file = config.tls.ca_file if config else None
+        if self._ca_file and not os.access(self._ca_file, os.R_OK):
+            raise RackburstError(
+                f"Cannot read the certificate file {self._ca_file}.", "Check `ca_file` under [tls]."
+            )
+        self._file_systems: dict[str, Hdfs] = {}
+
+    @classmethod
+    def from_environment(cls, config: Config | None = None) -> Self:
+        return cls(HadoopSettings.load(), config)
+
+    @property
+    def name_services(self) -> list[str]:
+        return addresses.name_services(self.settings)
+
+    def hdfs(self, name: str | None = None) -> Hdfs:
+        """A name service; by default that of fs.defaultFS."""
+        name = name or self.name_services[0]
+        if name not in self._file_systems:
+            urls = addresses.namenode_urls(self.settings, name)
+            service = self.service("NameNode", urls, namenode.is_active)
+            self._file_systems[name] = Hdfs(name, NameNode(service), WebHdfs(service))
+        return self._file_systems[name]
+
+    def each_namenode(self, name: str) -> list[NameNode]:
+        """Every NameNode of a name service, standbys too, each to be asked on its own."""
+        urls = addresses.namenode_urls(self.settings, name)
+        return [NameNode(self.service("NameNode", [url])) for url in urls]
+
+    def locate(self, text: str) -> tuple[Hdfs, str]:
+        """The name service and absolute path of `/data`, `data` or `hdfs://ns/data`."""
+        name, path = addresses.locate(self.settings, text)
+        hdfs = self.hdfs(name)
+        return hdfs, hdfs.files.absolute(path)
+
+    @cached_property
+    def resourcemanager(self) -> ResourceManager:
+        urls = addresses.resourcemanager_urls(self.settings)
+        return ResourceManager(self.service("ResourceManager", urls, resourcemanager.is_active))
+
+    @cached_property
+    def history_server(self) -> Service:
+        return self.service("history server", [addresses.history_server_url(self.settings)])
+
+    def service(
+        self,
+        name: str,
+        urls: Sequence[str],
+        is_active: Callable[[Service, str], bool] | None = None,
+    ) -> Service:
+        return Service(name, urls, self._identity, self._ca_file, is_active)

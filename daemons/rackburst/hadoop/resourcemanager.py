@@ -1,0 +1,65 @@
+"""What the active ResourceManager knows: its nodes, its queues, its settings."""
+
+from typing import Any
+
+from msgspec import Struct, field
+
+from rackburst.hadoop.settings import HadoopSettings
+from rackburst.hadoop.transport import CONNECT_SECONDS, Service
+
+_BASE = "/ws/v1/cluster"
+
+
+class NodeManager(Struct, frozen=True):
+    id: str
+    host: str = field(name="nodeHostName")
+    rack: str
+    state: str
+    used_memory_mb: int = field(default=0, name="usedMemoryMB")
+    available_memory_mb: int = field(default=0, name="availMemoryMB")
+    used_cores: int | None = field(default=None, name="usedVirtualCores")
+    available_cores: int | None = field(default=None, name="availableVirtualCores")
+    labels: list[str] | str | None = field(default=None, name="nodeLabels")
+
+
+def _member(value: Any, *keys: str) -> Any:
+    """YARN writes an empty collection as null, as {} or not at all."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def is_active(service: Service, url: str) -> bool:
+    reply = service.ask(url, "GET", f"{_BASE}/info", read=service.decode, timeout=CONNECT_SECONDS)
+    return _member(reply, "clusterInfo", "haState") in ("ACTIVE", None)
+
+
+class ResourceManager:
+    def __init__(self, service: Service) -> None:
+        self.service = service
+
+    def info(self) -> dict[str, Any]:
+        """Holds hadoopVersion and haState."""
+        reply = self.service.call(
+            "GET", f"{_BASE}/info", read=self.service.decode, standby_answers=True
+        )
+        return self.service.convert(_member(reply, "clusterInfo"), dict[str, Any])
+
+    def nodes(self, states: str = "RUNNING") -> list[NodeManager]:
+        reply = self.service.get_json(f"{_BASE}/nodes", {"states": states})
+        if not isinstance(reply, dict) or "nodes" not in reply:
+            raise self.service.strange_reply("no list of nodes")
+        found = _member(reply, "nodes", "node") or []
+        return self.service.convert(
+            [found] if isinstance(found, dict) else found, list[NodeManager]
+        )
+
+    def scheduler(self) -> dict[str, Any]:
+        """The `schedulerInfo` object, whose shape depends on the scheduler."""
+        reply = self.service.get_json(f"{_BASE}/scheduler")
+        return self.service.convert(_member(reply, "scheduler", "schedulerInfo"), dict[str, Any])
+
+    def settings(self) -> HadoopSettings:
+        """What the daemon is running with, defaults included."""
+        page = self.service.call("GET", "/conf", read=lambda r: r.content, standby_answers=True)
+        return HadoopSettings.from_xml(page, "The ResourceManager's /conf page")

@@ -1,0 +1,118 @@
+"""Parse the NameNode's /fsck page.
+
+A file's name may hold any character but `/` and `:`, line ends included. So a report is cut
+where a line begins with the folder's own path, and each pattern below needs a colon.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from rackburst.errors import RackburstError
+from rackburst.hadoop.transport import RemoteError, TryAgain, brief
+
+_FILE = re.compile(
+    rb"([^:]*) (\d+) bytes, (?:replicated: replication=(\d+)|erasure-coded: policy=[^,\n]*),"
+    rb" \d+ block\(s\)(, OPENFORWRITE)?: "
+)
+_BLOCK = re.compile(rb"\n\d+\. [^\s:]+:blk_(-?\d+)_\d+ len=(\d+)[^\[\n]*(?:\[([^\n]*)\])?")
+_ENDING = re.compile(
+    rb"\n\n(?:The filesystem under path '[^:]*' is (?:HEALTHY|CORRUPT)"
+    rb"|Path '[^:]*' (?P<missing>does not exist)|Fsck on path '[^:]*' (?P<failed>FAILED))\s*\Z"
+)
+_REPLICA = re.compile(
+    r"(?:blk_-?\d+:)?(?:DatanodeInfoWithStorage\[(?P<holder>[^,]*),[^,]*,(?P<type>\w+)\]"
+    r"|(?P<rack>/.*)/(?P<address>[^/]*?))(?:\((?P<state>[A-Z_ ]+)\))?"
+)
+_NOT_ACTIVE = ("is not supported in state", "startup mode", "still not started")
+
+
+@dataclass(frozen=True)
+class Replica:
+    """A holder and its state. A report gives either the rack or the storage type."""
+
+    address: str
+    rack: str | None
+    storage_type: str | None
+    state: str
+
+    @property
+    def ip(self) -> str:
+        return self.address.rpartition(":")[0].strip("[]")
+
+    @property
+    def readable(self) -> bool:
+        """Neither damaged nor about to be deleted."""
+        return self.state not in ("CORRUPT", "EXCESS")
+
+
+@dataclass
+class Batch:
+    """Some rows of a report, as text. Blocks belong to files by position."""
+
+    files: list[tuple[bytes, ...]] = field(default_factory=list)  # path, length, replication, open
+    blocks: list[tuple[bytes, ...]] = field(default_factory=list)  # id, length, replicas
+    block_files: list[int] = field(default_factory=list)
+
+
+def parse_replica(text: str) -> Replica:
+    if not (match := _REPLICA.fullmatch(text)):
+        raise _not_a_report(text)
+    address = match["holder"] or match["address"]
+    return Replica(address, match["rack"], match["type"], match["state"] or "LIVE")
+
+
+def parse_report(chunks: Iterable[bytes], root: str) -> Iterator[Batch]:
+    """Paths come out relative to `root`: empty for the root itself, else as `/a/b`."""
+    separator = b"\n" + root.rstrip("/").encode() + b"/" * (root == "/")
+    lead = b"/" * (root == "/")
+    unfinished, file_number, started = b"", -1, False
+
+    def batch_of(pieces: list[bytes]) -> Batch:
+        nonlocal file_number
+        batch = Batch()
+        for piece in pieces:
+            # A piece without a heading is a folder, or goes on with the file before it.
+            if heading := _FILE.match(piece):
+                path, *rest = heading.groups(b"0")
+                batch.files.append((lead + path, *rest))
+                file_number += 1
+            blocks = _BLOCK.findall(piece)
+            batch.blocks += blocks
+            batch.block_files += [file_number] * len(blocks)
+        return batch
+
+    for chunk in chunks:
+        unfinished += chunk
+        if not started and len(unfinished) >= 16:
+            if not unfinished.startswith(b"FSCK "):
+                raise _not_a_report(unfinished[:80].decode(errors="replace"))
+            started = True
+        if started:
+            *pieces, unfinished = unfinished.split(separator)
+            yield batch_of(pieces)
+    _require_whole(unfinished)
+    yield batch_of([unfinished])
+
+
+def _require_whole(tail: bytes) -> None:
+    ending = _ENDING.search(tail, max(0, len(tail) - 40_000))
+    if not ending:
+        raise TryAgain("its block report was cut short", alive=False)
+    if ending["missing"]:
+        raise FileNotFoundError
+    if ending["failed"]:
+        reason = tail[: ending.start()].rpartition(b" milliseconds\n")[2].decode(errors="replace")
+        if any(words in reason for words in _NOT_ACTIVE):
+            raise TryAgain("is a standby")
+        raise RemoteError(
+            f"The NameNode could not list the blocks: {brief(reason)}.",
+            "Act as a user who may read every file and folder under the path.",
+        )
+
+
+def _not_a_report(text: str) -> RackburstError:
+    return RemoteError(
+        f"The NameNode's /fsck page is not a block report: {brief(text)!r}.",
+        "Check that HADOOP_CONF_DIR gives the NameNode's own web address, not a gateway's.",
+    )
