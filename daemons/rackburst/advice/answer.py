@@ -11,9 +11,6 @@ from rackburst.model.question import Option, Question, Verdict
 from rackburst.model.setup import Setup
 from rackburst.model.strategy import STAY, Strategy
 
-# A longer sweep lists the fastest strategy at each node count, and all of them at one.
-DETAILED_NODE_COUNTS = 8
-
 
 class Advice(Struct, frozen=True, kw_only=True):
     verdict: Verdict
@@ -81,8 +78,7 @@ def advise(profile: Profile, setup: Setup, question: Question) -> Advice:
     _check(profile, setup)
     options = Options(profile, setup, question)
     stay, counts = options.stay, sorted(set(question.nodes) - {0})
-    detailed = len(counts) <= DETAILED_NODE_COUNTS
-    if detailed:
+    if options.detailed:
         bursts = [option for nodes in counts for option in options.each_strategy(nodes)]
     else:
         bursts = [best for nodes in counts if (best := options.best(nodes, question.strategies))]
@@ -91,7 +87,7 @@ def advise(profile: Profile, setup: Setup, question: Question) -> Advice:
     nearest = choice.option
     if not nearest.cloud_nodes:
         nearest = min(candidates, key=lambda option: option.seconds, default=stay)
-    if nearest.cloud_nodes and not detailed:
+    if nearest.cloud_nodes and not options.detailed:
         others = options.each_strategy(nearest.cloud_nodes)
         bursts += [option for option in others if option.strategy != nearest.strategy]
         bursts.sort(key=lambda option: option.cloud_nodes)

@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from math import ceil
+from math import ceil, inf
 from statistics import correlation, fmean, linear_regression, median
 from typing import NamedTuple
 
 from rackburst.model.profile import (
+    HEARTBEAT_SECONDS,
     MASTER_SECONDS,
-    POLL_SECONDS,
     SLOT_GAP_SECONDS,
     TASK_START_SECONDS,
     JobProfile,
@@ -23,6 +23,10 @@ _QUEUED_AFTER_SECONDS = 30.0
 # Assumed for a reducer that only ever waited for maps.
 _FETCH_RATE = 50e6
 _REDUCER_COMMIT_SECONDS = 0.3
+_CLOCK_SLACK_SECONDS = 5.0
+_LONGEST_LOCALISING_SECONDS = 5.0
+_RAMP_LIMIT = "yarn.app.mapreduce.am.job.reduce.rampup.limit"
+_MASTER_MEMORY = "yarn.app.mapreduce.am.resource.mb"
 
 
 class _Span(NamedTuple):
@@ -43,11 +47,7 @@ class _Task(NamedTuple):
 
 def measure(run: JobRun) -> JobProfile | None:
     """None when no map of the run was seen to finish."""
-    spans = [
-        _Span(attempt.start_ms / 1000, attempt.finish_ms / 1000, attempt)
-        for attempt in run.attempts
-        if attempt.start_ms and attempt.finish_ms and attempt.finish_ms >= attempt.start_ms
-    ]
+    spans = _spans(run)
     maps, reduces = _tasks(spans, "map"), _tasks(spans, "reduce")
     if not maps:
         return None
@@ -56,9 +56,11 @@ def measure(run: JobRun) -> JobProfile | None:
     tasks_end = max([maps_end, *(task.winner.finish for task in reduces)])
     submitted = run.submit_ms / 1000 if run.submit_ms else first_start
     master, launch, queued = _start_up(run, submitted, first_start)
-    weight = _slots_per_reducer(run)
+    weight = _in_map_slots(run, "mapreduce.reduce.memory.mb")
     slots, ramp, gap = _slot_use(spans, weight)
-    task_start = min(TASK_START_SECONDS, *(task.seconds for task in maps))
+    extra, first_wave = _first_task_extra(maps, slots)
+    shuffles = (_shuffled(task.winner) - task.winner.start for task in reduces)
+    task_start = min(TASK_START_SECONDS, *(task.seconds for task in maps), *filter(None, shuffles))
     reducers, first_shuffle, later_shuffle = _reducers(reduces, maps_end, task_start)
     sizes = [task.winner.attempt.hdfs_read_bytes for task in maps]
     known = [size for size in sizes if size is not None]
@@ -67,7 +69,10 @@ def measure(run: JobRun) -> JobProfile | None:
     limit = int(_setting(run, "mapreduce.job.running.map.limit", 0))
     return JobProfile(
         name=run.name,
-        map_seconds=tuple(task.seconds + task.lost_seconds for task in maps),
+        map_seconds=tuple(
+            task.seconds + task.lost_seconds - extra * (task.winner.attempt.task_id in first_wave)
+            for task in maps
+        ),
         map_bytes=tuple(typical if size is None else size for size in sizes) if known else None,
         reducers=reducers,
         shuffle_bytes=shuffled if reduces else 0.0,
@@ -78,6 +83,10 @@ def measure(run: JobRun) -> JobProfile | None:
         slow_start=_slow_start(run, maps, reduces),
         reducer_ramp_limit=min(1.0, _setting(run, _RAMP_LIMIT, 0.5)),
         running_limit=1 if run.uberized else limit or None,
+        master_slots=ceil(_in_map_slots(run, _MASTER_MEMORY)),
+        locality_delay=_delays_for_locality(run),
+        input_files=int(_setting(run, "mapreduce.input.fileinputformat.numinputfiles", 0)) or None,
+        first_task_seconds=extra,
         master_seconds=master,
         launch_seconds=launch,
         ramp_seconds=ramp,
@@ -94,7 +103,37 @@ def measure(run: JobRun) -> JobProfile | None:
     )
 
 
-_RAMP_LIMIT = "yarn.app.mapreduce.am.job.reduce.rampup.limit"
+def _spans(run: JobRun) -> list[_Span]:
+    spans = [
+        _Span(attempt.start_ms / 1000, attempt.finish_ms / 1000, attempt)
+        for attempt in run.attempts
+        if attempt.start_ms and attempt.finish_ms and attempt.finish_ms >= attempt.start_ms
+    ]
+    earliest = (run.submit_ms or 0) / 1000 - _CLOCK_SLACK_SECONDS
+    latest = (run.finish_ms or inf) / 1000 + _CLOCK_SLACK_SECONDS
+    within = [span for span in spans if earliest <= span.start <= latest]
+    if not within:
+        return spans
+    # A node with a wrong clock still shows how long its task took.
+    first = min(span.start for span in within)
+    return within + [
+        _Span(first, first + span.finish - span.start, span.attempt)
+        for span in spans
+        if not earliest <= span.start <= latest and span.attempt.status == "SUCCEEDED"
+    ]
+
+
+def _first_task_extra(maps: Sequence[_Task], slots: int) -> tuple[float, set[str]]:
+    """How much longer the first wave took than the second on as much data, and its tasks."""
+    by_start = sorted(maps, key=lambda task: task.winner.start)
+    first, second = by_start[:slots], by_start[slots : 2 * slots]
+    if len(second) < slots or _total(first, "hdfs_read_bytes") > 1.05 * _total(
+        second, "hdfs_read_bytes"
+    ):
+        return 0.0, set()
+    extra = median(task.seconds for task in first) - median(task.seconds for task in second)
+    extra = min(extra, _LONGEST_LOCALISING_SECONDS, *(task.seconds / 2 for task in first))
+    return max(0.0, extra), {task.winner.attempt.task_id for task in first}
 
 
 def _setting(run: JobRun, key: str, default: float) -> float:
@@ -147,12 +186,16 @@ def _start_up(run: JobRun, submitted: float, first_task: float) -> tuple[float, 
     return master, launch, max(0.0, sum(waits) - master - launch)
 
 
-def _slots_per_reducer(run: JobRun) -> float:
+def _in_map_slots(run: JobRun, memory_key: str) -> float:
+    """A container's size, as the number of maps that would fit in it."""
     step = _setting(run, "yarn.scheduler.minimum-allocation-mb", 1024) or 1024
-    map_mb, reduce_mb = (
-        _setting(run, f"mapreduce.{kind}.memory.mb", 1024) or 1024 for kind in ("map", "reduce")
-    )
-    return max(1.0, ceil(reduce_mb / step) / ceil(map_mb / step))
+    map_mb = _setting(run, "mapreduce.map.memory.mb", 1024) or 1024
+    return max(1.0, ceil(_setting(run, memory_key, map_mb) / step) / ceil(map_mb / step))
+
+
+def _delays_for_locality(run: JobRun) -> bool:
+    scheduler = run.settings.get("yarn.resourcemanager.scheduler.class", "CapacityScheduler")
+    return scheduler.endswith("CapacityScheduler")
 
 
 def _slot_use(spans: Sequence[_Span], reducer_weight: float) -> tuple[int, float, float]:
@@ -213,7 +256,7 @@ def _reducers(
     for task, end, start, size in zip(tasks, ends, running, sizes, strict=True):
         fetch, lag = end - start, max(0.0, end - maps_end)
         if start >= maps_end:
-            lag = min(lag, POLL_SECONDS)
+            lag = min(lag, HEARTBEAT_SECONDS)
         else:
             fetch = min(fetch, size / rate)
         reducers.append(Reducer(max(0.0, fetch), lag, task.winner.finish - end + task.lost_seconds))

@@ -10,8 +10,7 @@ from rackburst.model.profile import JobProfile, Observed, Reducer, Spread
 _AVERAGED = (
     "shuffle_bytes",
     "output_bytes",
-    "master_seconds",
-    "launch_seconds",
+    "first_task_seconds",
     "ramp_seconds",
     "slot_gap_seconds",
     "task_start_seconds",
@@ -19,6 +18,7 @@ _AVERAGED = (
     "commit_seconds",
     "queue_seconds",
 )
+_START_UP_SCATTER_SECONDS = 10.0
 _SPREADS = ("maps", "first_shuffle", "later_shuffle", "reduces")
 
 
@@ -45,12 +45,20 @@ def pool(runs: Sequence[JobProfile]) -> JobProfile:
         reducers=tuple(map(Reducer, fetch, lag, work)),
         slots=round(median(run.slots for run in runs) + 0.01),
         observed=Observed(
-            fmean(each.map_phase_seconds for each in seen),
-            fmean(each.reduce_phase_seconds for each in seen),
+            median(each.map_phase_seconds for each in seen),
+            median(each.reduce_phase_seconds for each in seen),
         ),
-        **{name: fmean(getattr(run, name) for run in runs) for name in _AVERAGED},
+        master_seconds=_unqueued([run.master_seconds for run in runs]),
+        launch_seconds=_unqueued([run.launch_seconds for run in runs]),
+        **{name: median(getattr(run, name) for run in runs) for name in _AVERAGED},
         **spreads,
     )
+
+
+def _unqueued(waits: Sequence[float]) -> float:
+    """A start-up much slower than the quickest was waiting for other jobs."""
+    longest = min(waits) + _START_UP_SCATTER_SECONDS
+    return median(wait for wait in waits if wait <= longest)
 
 
 def _pool_tasks(runs: Sequence[Sequence[float]]) -> tuple[float, ...]:

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from rackburst.advice.measure import measure
 from rackburst.advice.pool import pool
 from rackburst.errors import RackburstError
-from rackburst.model.profile import POLL_SECONDS, JobProfile, Profile, Reducer, Spread
+from rackburst.model.profile import HEARTBEAT_SECONDS, JobProfile, Profile, Reducer, Spread
 from rackburst.model.run import JobRun
 from rackburst.units import format_bytes, format_seconds
 
@@ -103,12 +103,12 @@ def typed_profile(
             "Check --map-seconds and --longest-map.",
         )
     others = (map_seconds * maps - longest) / max(1, maps - 1)
-    shuffle = Spread(POLL_SECONDS, POLL_SECONDS) if reduces else Spread()
+    shuffle = Spread(HEARTBEAT_SECONDS, HEARTBEAT_SECONDS) if reduces else Spread()
     job = JobProfile(
         name="the typed job",
         map_seconds=(longest, *[others] * (maps - 1)),
         map_bytes=(input_bytes / maps,) * maps,
-        reducers=(Reducer(0.0, POLL_SECONDS, reduce_seconds),) * reduces,
+        reducers=(Reducer(0.0, HEARTBEAT_SECONDS, reduce_seconds),) * reduces,
         shuffle_bytes=shuffle_bytes,
         output_bytes=output_bytes,
         slots=slots,

@@ -94,6 +94,7 @@ _FLAGS: dict[str, list[_Flag]] = {
         ("--files", _count, "N", "the number of input files, taken to be of one size"),
         ("--input-size", parse_size, "SIZE", "the input's size, where no history gives it"),
         ("--staged", _fraction, "PART", "the part of the input that is in the cloud already"),
+        ("--job-files", parse_size, "SIZE", "the jars that each node fetches for each job"),
         ("--other-data", parse_size, "SIZE", "the rest of HDFS, which two-rack also copies"),
     ],
     "the cloud (defaults: the configuration's cloud site)": [
@@ -153,6 +154,9 @@ def add_advice_options(parser: argparse.ArgumentParser) -> None:
     cluster.add_argument(
         "--reducers-on-premise", action="store_true", help="no reducer may take a cloud slot"
     )
+    cluster.add_argument(
+        "--master-on-premise", action="store_true", help="nor may the ApplicationMaster"
+    )
 
 
 def read_profile(args: argparse.Namespace) -> Profile:
@@ -192,6 +196,8 @@ def read_setup(args: argparse.Namespace) -> tuple[Setup, Prices]:
     """The flags, laid over what the configuration and the store say."""
     known = Surroundings(args.config)
     cloud = _given(
+        runs_reducers=not args.reducers_on_premise,
+        runs_masters=not args.master_on_premise,
         link=args.link,
         node_slots=args.node_slots,
         node_speed=args.node_speed,
@@ -210,9 +216,14 @@ def read_setup(args: argparse.Namespace) -> tuple[Setup, Prices]:
         queue_limit=args.queue_limit,
         reduces=args.reduces,
         between_jobs_seconds=args.gap,
-        cloud=replace(known.cloud(), runs_reducers=not args.reducers_on_premise, **cloud),
+        cloud=replace(known.cloud(), **cloud),
         dataset=Dataset(
-            **_given(files=args.files, staged=args.staged, other_bytes=args.other_data)
+            **_given(
+                files=args.files,
+                staged=args.staged,
+                other_bytes=args.other_data,
+                job_file_bytes=args.job_files,
+            )
         ),
         calibration=load_calibration(args.calibration) if args.calibration else known.calibration(),
     )

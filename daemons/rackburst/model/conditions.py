@@ -2,6 +2,7 @@
 
 from math import ceil
 
+from rackburst.model.calibration import Calibration
 from rackburst.model.link import Network
 from rackburst.model.profile import BETWEEN_JOBS_SECONDS, JobProfile, Profile
 from rackburst.model.setup import Setup
@@ -13,6 +14,16 @@ GOODPUT = 1448 / 1514 * 512 / 516
 _ROUND_SECONDS = 3.0
 _STREAMS_PER_DATANODE = 2
 STAGING_DELAY_SECONDS = 4.0
+_LINK_BOUND = 0.75
+
+
+def _link_scale(calibration: Calibration, link: float | None) -> float:
+    """How many times faster the link in question is than the one that was measured."""
+    if link is None:
+        return 1.0
+    if calibration.link:
+        return link / calibration.link
+    return min(1.0, link / calibration.goodput_in)
 
 
 class Conditions:
@@ -22,7 +33,7 @@ class Conditions:
         self.slots = setup.slots or profile.slots
         slots_per_host = ceil(job.slots / job.hosts) if job.hosts else 2
         self.node_slots = setup.cloud.node_slots or slots_per_host
-        self._datanodes = max(job.hosts or 1, self.slots // max(slots_per_host, self.node_slots))
+        self.hosts = max(job.hosts or 1, self.slots // max(slots_per_host, self.node_slots))
         self.bytes_per_map = job.input_bytes / len(job.map_seconds)
         self.dilution = 1 + setup.dataset.other_bytes / (job.input_bytes or 1)
         gaps = (setup.between_jobs_seconds, profile.between_jobs_seconds, BETWEEN_JOBS_SECONDS)
@@ -31,11 +42,19 @@ class Conditions:
         self.alpha = self.map_slowdown = calibration.alpha if calibration else 1.0
         self.staging_delay_seconds = STAGING_DELAY_SECONDS
         self.rate_in = self.rate_out = (setup.cloud.link or ASSUMED_LINK) * GOODPUT
+        self._streams = _STREAMS_PER_DATANODE * self.hosts
+        self._staging_rate = self._streams * self.bytes_per_map / _ROUND_SECONDS
         if calibration:
             self.staging_delay_seconds = calibration.staging_delay_seconds
-            allowed = setup.cloud.link or float("inf")
-            self.rate_in = min(allowed, calibration.goodput_in)
-            self.rate_out = min(allowed, calibration.goodput_out)
+            scale = _link_scale(calibration, setup.cloud.link)
+            self.rate_in = calibration.goodput_in * scale
+            self.rate_out = calibration.goodput_out * scale
+            measured = calibration.staging_rate
+            if measured < _LINK_BOUND * calibration.goodput_in:
+                self._staging_rate = measured
+            else:
+                # The link held staging back, so HDFS's own limit was not seen.
+                self._staging_rate = min(measured * scale, max(measured, self._staging_rate))
             if calibration.read_rate and job.maps.mean:
                 reading = min(1.0, self.bytes_per_map / calibration.read_rate / job.maps.mean)
                 self.map_slowdown = 1 + (self.alpha - 1) * reading
@@ -50,15 +69,11 @@ class Conditions:
 
     def network(self, diluted: bool = False) -> Network:
         """`diluted`: staging is spread over everything in HDFS, and only the input counts."""
-        streams = _STREAMS_PER_DATANODE * self._datanodes
-        rate = streams * self.bytes_per_map / _ROUND_SECONDS
-        if calibration := self._setup.calibration:
-            rate = calibration.staging_rate
         return Network(
             self.rate_in,
             self.rate_out,
-            streams,
-            min(rate, self.rate_in) or self.rate_in,
-            self.bytes_per_map * (streams - 1) / 2,
+            self._streams,
+            min(self._staging_rate, self.rate_in) or self.rate_in,
+            self.bytes_per_map * (self._streams - 1) / 2,
             1 / self.dilution if diluted else 1.0,
         )

@@ -18,12 +18,14 @@ _CALIBRATED_CLOUD = 0.04
 _ASSUMED_CLOUD = 0.12
 
 
-def half_width(profile: Profile, setup: Setup, nodes: int) -> float:
+def half_width(profile: Profile, setup: Setup, nodes: int, chance: float) -> float:
+    """`chance` is the relative deviation among simulations of the same burst."""
     runs = profile.run_seconds or (1.0,)
     mean = fmean(runs) or 1.0
     squares = sum((seconds / mean - 1) ** 2 for seconds in runs)
     variance = (_PRIOR_RUNS * _PRIOR_SCATTER**2 + squares) / (_PRIOR_RUNS + len(runs) - 1)
-    parts = [_NINETY_PERCENT * sqrt(variance * (1 + 1 / len(runs))), _EVIDENCE[profile.evidence]]
+    scatter = sqrt(variance * (1 + 1 / len(runs)) + chance**2)
+    parts = [_NINETY_PERCENT * scatter, _EVIDENCE[profile.evidence]]
     if setup.slots not in (None, profile.slots):
         parts.append(_OTHER_SLOTS)
     if setup.reduces not in (None, len(profile.main_job.reducers)):

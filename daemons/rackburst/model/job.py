@@ -74,6 +74,7 @@ class JobModel:
                 map_seconds=tuple(seconds * stretch for seconds in job.map_seconds),
                 slot_gap_seconds=job.slot_gap_seconds * stretch,
                 ramp_seconds=job.ramp_seconds * stretch,
+                first_task_seconds=job.first_task_seconds * stretch,
             )
         )
         whole = begin + map_phase + reduce_phase + job.commit_seconds

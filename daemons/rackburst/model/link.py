@@ -4,8 +4,8 @@ from heapq import heappop, heappush
 from math import inf
 from typing import NamedTuple
 
-# When it is free, whether it is in the cloud, its slots, and the maps that it has just run.
-Lane = tuple[float, bool, int, int]
+# When it is free, its cloud node (0 on-premise), its slots, and the maps that it has just run.
+Lane = tuple[float, int, int, int]
 
 
 class Network(NamedTuple):

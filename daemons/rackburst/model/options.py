@@ -1,6 +1,7 @@
 """Simulated bursts, priced and set beside the published bounds."""
 
 from itertools import groupby
+from math import sqrt
 
 from rackburst.model.bounds import map_bounds, reduce_bounds, usable_map_slots
 from rackburst.model.cost import Bill, bill
@@ -13,11 +14,23 @@ from rackburst.model.setup import Setup
 from rackburst.model.simulator import Course, Simulator
 from rackburst.model.strategy import KINDS, STAY, Kind, Strategy
 
+# A longer sweep lists the fastest strategy at each node count, and all of them at one.
+DETAILED_NODE_COUNTS = 8
+_MOST_DRAWS = 32
+_TASKS_DRAWN = 4000
+
 
 class Options:
     def __init__(self, profile: Profile, setup: Setup, question: Question) -> None:
         self.profile, self.setup, self.question = profile, setup, question
-        self.simulator = Simulator(profile, setup)
+        # Searching takes one draw of luck. What it finds gets as many as the question affords.
+        self.simulator = self._averaging = Simulator(profile, setup)
+        tasks = sum(len(job.map_seconds) + len(job.reducers) for job in profile.jobs)
+        counts = len(set(question.nodes) - {0})
+        self.detailed = counts <= DETAILED_NODE_COUNTS
+        draws = min(_MOST_DRAWS, _TASKS_DRAWN // (tasks * max(1, counts)))
+        if self.detailed and draws > 1:
+            self._averaging = Simulator(profile, setup, draws)
         self.conditions = self.simulator.conditions
         main = profile.main_job
         self._jobs = [
@@ -30,12 +43,14 @@ class Options:
         self.stay = self.pinned(0, STAY)
 
     def pinned(self, nodes: int, strategy: Strategy) -> Option:
-        course = self.simulator.run(nodes, strategy, self.question.iterations)
+        course = self._averaging.run(nodes, strategy, self.question.iterations)
         assert course
         return self._option(nodes, course)
 
     def best(self, nodes: int, kinds: tuple[Kind, ...]) -> Option | None:
-        course = best_course(self.simulator, self.question, nodes, kinds)
+        course = best_course(self.simulator, self.question, nodes, kinds, self.detailed)
+        if course and self._averaging is not self.simulator:
+            return self.pinned(nodes, course.strategy)
         return self._option(nodes, course) if course else None
 
     def each_strategy(self, nodes: int) -> list[Option]:
@@ -49,7 +64,9 @@ class Options:
     def _option(self, nodes: int, course: Course) -> Option:
         iterations, low, high = self._published(nodes, course)
         charge, strategy = self.bill(nodes, course), course.strategy
-        shortest, longest = interval(course.seconds, half_width(self.profile, self.setup, nodes))
+        chance = sqrt(sum(step.variance for step in course.steps)) / (course.seconds or 1)
+        half = half_width(self.profile, self.setup, nodes, chance)
+        shortest, longest = interval(course.seconds, half)
         bytes_in, bytes_out = round(course.bytes_in), round(course.bytes_out)
         span = course.staging_span
         return Option(
@@ -97,6 +114,6 @@ class Options:
                     staged = int(step.staged_before)
                     seconds = int(step.seconds * 1000 + 0.5) / 1000
                     iterations += [
-                        Iteration(seconds, alpha, slots, step.cloud_maps, staged)
+                        Iteration(seconds, alpha, slots, round(step.cloud_maps, 1), staged)
                     ] * count
         return iterations, low, high

@@ -9,7 +9,7 @@ MASTER_SECONDS = 3.0
 LAUNCH_SECONDS = 4.0
 SLOT_GAP_SECONDS = 1.5
 TASK_START_SECONDS = 2.0
-POLL_SECONDS = 1.0
+HEARTBEAT_SECONDS = 1.0
 BETWEEN_JOBS_SECONDS = 2.0
 
 
@@ -54,12 +54,19 @@ class JobProfile(Struct, frozen=True, kw_only=True):
     slow_start: float = 0.05
     reducer_ramp_limit: float = 0.5
     running_limit: int | None = None
+    # The slots that the ApplicationMaster's container would hold.
+    master_slots: int = 1
+    # Whether the scheduler holds a map back from a node that lacks its data.
+    locality_delay: bool = True
+    input_files: int | None = None
 
     master_seconds: float = MASTER_SECONDS
     launch_seconds: float = LAUNCH_SECONDS
     # The first wave's tasks start evenly over this time.
     ramp_seconds: float = 0.0
     slot_gap_seconds: float = SLOT_GAP_SECONDS
+    # What a slot's first task takes beyond `map_seconds`: the node fetches the job's files.
+    first_task_seconds: float = 0.0
     task_start_seconds: float = TASK_START_SECONDS
     # The part of a reducer's work that does not shrink with its input.
     reducer_fixed_seconds: float = 0.0

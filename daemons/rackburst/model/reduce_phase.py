@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 from heapq import heappop, heappush
 from itertools import accumulate
+from math import inf
 
 from msgspec.structs import replace
 
 from rackburst.model.link import Link
 from rackburst.model.map_phase import MapPhase
-from rackburst.model.profile import POLL_SECONDS, JobProfile, Reducer, Spread
+from rackburst.model.profile import HEARTBEAT_SECONDS, JobProfile, Reducer, Spread
+
+_SLOWEST_FETCH_RATE = 10e6
 
 
 class Reducers:
@@ -64,7 +67,7 @@ class Reducers:
             return 0.0
         each = job.shuffle_bytes / len(job.map_seconds) / len(self._work)
         events = [(start + job.task_start_seconds, count, 0) for start, count in starts]
-        events += [(finish, 0, count) for finish, count in maps.cloud_outputs]
+        events += [(finish + HEARTBEAT_SECONDS, 0, count) for finish, count in maps.cloud_outputs]
         fetching = made = 0
         crossed = 0.0
         for now, reducers, outputs in sorted(events):
@@ -80,10 +83,14 @@ def with_reducers(job: JobProfile, count: int) -> JobProfile:
     before = len(job.reducers)
     if count == before:
         return job
-    fixed, ratio = job.reducer_fixed_seconds, before / count
-    fetch = _recut([each.fetch_seconds for each in job.reducers], count, 0.0)
-    lag = _recut([each.lag_seconds for each in job.reducers], count, POLL_SECONDS)
-    work = _recut([each.work_seconds for each in job.reducers], count, fixed)
+    ratio = before / count
+    # Time that its bytes cannot explain is start-up or polling, which every reducer pays anew.
+    copying = job.shuffle_bytes / before / _SLOWEST_FETCH_RATE
+    last_wave = min(1.0, job.slots / len(job.map_seconds))
+    fetch = _recut([each.fetch_seconds for each in job.reducers], count, 0.0, copying)
+    lags = [each.lag_seconds for each in job.reducers]
+    lag = _recut(lags, count, HEARTBEAT_SECONDS, copying * last_wave)
+    work = _recut([each.work_seconds for each in job.reducers], count, job.reducer_fixed_seconds)
     return replace(
         job,
         reducers=tuple(map(Reducer, fetch, lag, work)),
@@ -97,13 +104,14 @@ def _scaled(spread: Spread, ratio: float) -> Spread:
     return Spread(spread.mean * ratio, spread.longest * ratio)
 
 
-def _recut(seconds: Sequence[float], count: int, fixed: float) -> list[float]:
-    """Deal out what exceeds `fixed` again, in order, so that a heavy partition stays heavy."""
-    fixed = min(fixed, *seconds)
-    totals = [0.0, *accumulate(each - fixed for each in seconds)]
+def _recut(seconds: Sequence[float], count: int, fixed: float, most: float = inf) -> list[float]:
+    """Deal out again what exceeds `fixed`, up to `most`, so that a heavy partition stays heavy."""
+    shares = [min(most, max(0.0, each - fixed)) for each in seconds]
+    totals = [0.0, *accumulate(shares)]
+    kept = (sum(seconds) - totals[-1]) / len(seconds)
 
     def total_before(part: int) -> float:
         whole, rest = divmod(part * len(seconds), count)
-        return totals[whole] + ((seconds[whole] - fixed) * rest / count if rest else 0.0)
+        return totals[whole] + (shares[whole] * rest / count if rest else 0.0)
 
-    return [fixed + total_before(part + 1) - total_before(part) for part in range(count)]
+    return [kept + total_before(part + 1) - total_before(part) for part in range(count)]

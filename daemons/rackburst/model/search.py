@@ -14,14 +14,18 @@ _SEARCH_ORDER: tuple[Kind, ...] = ("remote", "wait", "gated", "staged", "two-rac
 
 
 def best_course(
-    simulator: Simulator, question: Question, nodes: int, kinds: tuple[Kind, ...]
+    simulator: Simulator,
+    question: Question,
+    nodes: int,
+    kinds: tuple[Kind, ...],
+    finely: bool = False,
 ) -> Course | None:
     """The fastest way to use `nodes` with any of `kinds`."""
     best = None
     natural = simulator.natural_share(nodes) if question.share is None else question.share
     for kind in _SEARCH_ORDER:
         if kind in kinds:
-            for strategy in _candidates(question, kind, natural):
+            for strategy in _candidates(question, kind, natural, finely):
                 limit = best.seconds * _MARGIN if best else inf
                 course = simulator.run(nodes, strategy, question.iterations, limit)
                 if course and course.seconds < limit:
@@ -29,20 +33,19 @@ def best_course(
     return best
 
 
-def _candidates(question: Question, kind: Kind, natural: float) -> Iterator[Strategy]:
-    if kind == "remote":
-        yield Strategy(kind)
+def _candidates(question: Question, kind: Kind, natural: float, finely: bool) -> Iterator[Strategy]:
+    if kind in ("remote", "two-rack"):
+        yield Strategy(kind, float(kind == "two-rack"))
         return
-    if kind == "two-rack":
-        yield Strategy(kind, 1.0)
-        return
-    shares = [natural]
-    if question.share is None and kind != "gated":
-        # The link can feed part of the cloud's share as it is read, with nothing staged for it.
-        shares.append(natural / 2)
+    # The link can feed part of the cloud's share as it is read, with nothing staged for it.
+    parts = (1.0, 0.75, 0.5, 0.25, 1.2) if finely else (1.0, 0.5)
+    shares = [min(1.0, natural * part) for part in parts] if question.share is None else [natural]
+    if kind == "gated":
+        shares = shares[:1]
     waits = [question.wait or 0.0]
     if kind == "wait" and question.wait is None:
-        waits = [1.0, 0.5]
+        # A share given without a wait means all of it, as with `stage --wait`.
+        waits = [1.0] if question.share else [1.0, 0.75, 0.5, 0.25] if finely else [1.0, 0.5]
     for wait in waits:
         for share in shares if wait in (0, 1) else shares[:1]:
             yield Strategy(kind, share, wait)

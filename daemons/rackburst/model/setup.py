@@ -13,8 +13,9 @@ class Cloud(Struct, frozen=True, kw_only=True):
     node_speed: float = 1.0
     boot_seconds: float = 0.0
     drain_seconds: float = 0.0
-    # Stock Hadoop gives a reducer any free slot; node labels can keep it on-premise.
+    # Stock Hadoop gives these any free slot; node labels can keep them on-premise.
     runs_reducers: bool = True
+    runs_masters: bool = True
 
 
 class Dataset(Struct, frozen=True, kw_only=True):
@@ -25,6 +26,8 @@ class Dataset(Struct, frozen=True, kw_only=True):
     staged: float = 0.0
     # Everything else in HDFS, which only `two-rack` copies.
     other_bytes: float = 0.0
+    # What every cloud node fetches for each job. With no jar of note, it is the job's settings.
+    job_file_bytes: float = 2**18
 
 
 class Setup(Struct, frozen=True, kw_only=True):

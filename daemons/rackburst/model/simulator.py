@@ -1,7 +1,10 @@
 """A whole burst: boot, staging, and iteration after iteration."""
 
 from math import ceil, inf
+from statistics import fmean
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from rackburst.model.conditions import Conditions
 from rackburst.model.job import JobModel, JobResult
@@ -26,6 +29,8 @@ class Step(NamedTuple):
     # Remote reads, shuffle and output, without staging.
     bytes_in: float
     bytes_out: float
+    # Of `seconds`, over what Hadoop leaves to chance.
+    variance: float
     staged_before: float
     # At the next submission.
     staged_after: float
@@ -54,9 +59,30 @@ class Course(NamedTuple):
         return sum(step.bytes_out for step in self.steps)
 
 
+class _Start(NamedTuple):
+    """How things stand when an iteration is submitted. Times count from then."""
+
+    staged: float
+    target: float
+    boot: float = 0.0
+    begins: float = 0.0
+
+
+def _mean(steps: list[Step]) -> Step:
+    seconds, cloud_maps, bytes_in, bytes_out = map(fmean, list(zip(*steps, strict=True))[:4])
+    variance = fmean((step.seconds - seconds) ** 2 for step in steps)
+    middle = sorted(steps, key=lambda step: (step.staged_after, step.seconds))[len(steps) // 2]
+    return Step(seconds, cloud_maps, bytes_in, bytes_out, variance, *middle[5:])
+
+
 class Simulator:
-    def __init__(self, profile: Profile, setup: Setup) -> None:
+    def __init__(self, profile: Profile, setup: Setup, draws: int = 1) -> None:
+        """Each iteration of a burst is the mean of `draws` simulations, each with its own luck."""
         self.conditions = Conditions(profile, setup)
+        self._draws = draws
+        self._dataset = setup.dataset
+        if not setup.dataset.files:
+            self._dataset = replace(setup.dataset, files=profile.main_job.input_files)
         self._profile, self._setup = profile, setup
         self._models: dict[bool, list[JobModel]] = {}
         self._steady: dict[tuple[int, float, bool, bool], Step] = {}
@@ -79,7 +105,8 @@ class Simulator:
             return 0.0
         link = Link(self.conditions.network(), inf, 0, 0)
         return (
-            self._job(self._main, nodes, Strategy("staged"), link, 0).cloud_bytes / self.input_bytes
+            self._job(self._main, nodes, Strategy("staged"), link, 0, 0).cloud_bytes
+            / self.input_bytes
         )
 
     def run(
@@ -109,7 +136,7 @@ class Simulator:
                 steps += [step := self._settled(nodes, strategy, staged)] * left
                 now += left * (step.seconds + between)
                 break
-            step = self._iterate(nodes, strategy, staged, target, boot - now, begins - now)
+            step = self._iterate(nodes, strategy, _Start(staged, target, boot - now, begins - now))
             batch = [step]
             if iterations > _SHORT_RUN and now >= begins and step.staging_ended is None:
                 batch = self._stretch(step, nodes, strategy, target, left)
@@ -137,36 +164,34 @@ class Simulator:
         count = min(left - 1, int(stride / gain) if gain > 0 else left)
         if count < 2:
             return [first]
-        middle = self._iterate(nodes, strategy, staged + gain * (count + 1) / 2, inf, 0, 0)
+        middle = self._iterate(nodes, strategy, _Start(staged + gain * (count + 1) / 2, inf))
         gain, staged = middle.staged_after - middle.staged_before, first.staged_after
         count = min(count, ceil((target - staged) / gain) - 1)
         return [first] + [
-            Step(*middle[:4], staged + gain * index, staged + gain * (index + 1), True)
+            Step(*middle[:5], staged + gain * index, staged + gain * (index + 1), True)
             for index in range(count)
         ]
 
     def _settled(self, nodes: int, strategy: Strategy, staged: float) -> Step:
         key = (nodes, staged, strategy.kind == "gated", strategy.kind == "two-rack")
         if key not in self._steady:
-            self._steady[key] = self._iterate(nodes, strategy, staged, staged, 0, 0)
+            self._steady[key] = self._iterate(nodes, strategy, _Start(staged, staged))
         return self._steady[key]
 
-    def _iterate(
-        self,
-        nodes: int,
-        strategy: Strategy,
-        staged: float,
-        target: float,
-        boot: float,
-        begins: float,
-    ) -> Step:
-        """One iteration, with `boot` and `begins` counted from its submission."""
+    def _iterate(self, nodes: int, strategy: Strategy, start: _Start) -> Step:
+        draws = self._draws if nodes and self._small else 1
+        steps = [
+            self._draw(nodes, strategy, start, (index + 0.5) / draws) for index in range(draws)
+        ]
+        return _mean(steps) if draws > 1 else steps[0]
+
+    def _draw(self, nodes: int, strategy: Strategy, start: _Start, luck: float) -> Step:
         network = self.conditions.network(strategy.kind == "two-rack")
-        before, ended = staged, None
+        staged, ended = start.staged, None
         now = cloud_maps = bytes_in = bytes_out = 0.0
         for index in range(len(self._profile.jobs)):
-            link = Link(network, staged, target, begins - now, self.staged_already)
-            result = self._job(index, nodes, strategy, link, boot - now)
+            link = Link(network, staged, start.target, start.begins - now, self.staged_already)
+            result = self._job(index, nodes, strategy, link, start.boot - now, luck)
             seconds = result.seconds + self.conditions.between_jobs_seconds
             link.advance(seconds)
             if link.staging_ended is not None:
@@ -174,27 +199,44 @@ class Simulator:
             now += seconds
             staged = link.staged
             cloud_maps += result.cloud_maps
-            bytes_in += link.bytes_in
+            bytes_in += link.bytes_in + min(nodes, result.cloud_maps) * self._dataset.job_file_bytes
             bytes_out += link.bytes_out
         seconds = now - self.conditions.between_jobs_seconds
+        moving = staged > start.staged
         return Step(
-            seconds, cloud_maps, bytes_in, bytes_out, before, staged, staged > before, ended
+            seconds, cloud_maps, bytes_in, bytes_out, 0, start.staged, staged, moving, ended
         )
 
     def _job(
-        self, index: int, nodes: int, strategy: Strategy, link: Link, boot: float
+        self, index: int, nodes: int, strategy: Strategy, link: Link, boot: float, luck: float
     ) -> JobResult:
+        """`luck` is between 0 and 1."""
         # Staying on-premise is simulated once, so it can afford every detail.
         exact = self._small or not nodes
-        model, cloud = self._jobs(exact)[index], self._setup.cloud
+        model, cloud, conditions = self._jobs(exact)[index], self._setup.cloud, self.conditions
+        job, gated = model.profile, strategy.kind == "gated"
+        on_premise, in_cloud = conditions.slots_for(job, nodes)
+        # The ApplicationMaster goes to whichever node reports first, and frees its slots here.
+        may_move = cloud.runs_masters and not gated and boot <= 0
+        fits = job.master_slots <= min(conditions.node_slots, in_cloud)
+        if may_move and fits and luck < nodes / (nodes + conditions.hosts):
+            on_premise, in_cloud = on_premise + job.master_slots, in_cloud - job.master_slots
+        readers = min(nodes, len(job.map_seconds))
+        if link.staged < link.target:
+            readers += link.network.staging_streams
         cluster = Cluster(
-            *self.conditions.slots_for(model.profile, nodes),
-            boot,
-            cloud.node_speed,
-            cloud.runs_reducers,
-            strategy.kind == "gated",
-            self.conditions.map_slowdown,
-            exact,
+            on_premise=on_premise,
+            cloud=in_cloud,
+            on_premise_nodes=conditions.hosts,
+            cloud_nodes=min(nodes, in_cloud),
+            cloud_ready=boot,
+            cloud_setup=self._dataset.job_file_bytes * readers / conditions.rate_in,
+            cloud_speed=cloud.node_speed,
+            cloud_reducers=cloud.runs_reducers,
+            gated=gated,
+            alpha=conditions.map_slowdown,
+            exact=exact,
+            seed=int(luck * 2**20) + index,
         )
         return model.run(cluster, link, model.splits(strategy.kind == "two-rack"), link.arrived())
 
@@ -205,7 +247,7 @@ class Simulator:
                 JobModel(
                     job,
                     self._setup.reduces if job is main else None,
-                    self._setup.dataset if self._profile.reads_input(job) else None,
+                    self._dataset if self._profile.reads_input(job) else None,
                     exact,
                 )
                 for job in self._profile.jobs

@@ -1,0 +1,52 @@
+"""When the ApplicationMaster asks for reducers. Once asked for, they outrank maps."""
+
+from collections import deque
+from math import ceil
+
+from rackburst.model.profile import HEARTBEAT_SECONDS, JobProfile
+
+# It learns of a map's end on one heartbeat and asks on the next. That map's slot is gone by then.
+_ASK_SECONDS = 1.25 * HEARTBEAT_SECONDS
+
+
+class ReducerAsks:
+    def __init__(self, job: JobProfile, headroom: int) -> None:
+        maps, self._size = len(job.map_seconds), job.slots_per_reducer
+        self._total = self.unplaced = len(job.reducers)
+        self._slow_start = ceil(job.slow_start * maps)
+        self._per_map = headroom / maps / self._size
+        self._most_beside_maps = min(headroom * job.reducer_ramp_limit, headroom - 1) / self._size
+        # When each ask reaches the scheduler, and how many reducers it adds.
+        self._on_the_way: deque[tuple[float, int]] = deque()
+        self._asked = self._wanted = 0
+        self._held = 0.0
+
+    def review(self, now: float, maps_done: int, maps_left: int) -> float | None:
+        """Ramp up with progress. Return when a new ask arrives, if one is made."""
+        if maps_done < self._slow_start:
+            return None
+        allowed = self._total
+        if maps_left:
+            allowed = min(allowed, int(min(maps_done * self._per_map, self._most_beside_maps)))
+        if allowed <= self._asked:
+            return None
+        self._on_the_way.append((now + _ASK_SECONDS, allowed - self._asked))
+        self._asked = allowed
+        return now + _ASK_SECONDS
+
+    def place(self, now: float, slots: int) -> tuple[int, int]:
+        """Offer free slots. Return how many are taken, and how many reducers then start."""
+        while self._on_the_way and self._on_the_way[0][0] <= now:
+            self._wanted += self._on_the_way.popleft()[1]
+        if not self._wanted:
+            return 0, 0
+        taken = min(slots, max(0, ceil(self._wanted * self._size - self._held)))
+        started = min(self._wanted, int((self._held + taken) / self._size + 1e-9))
+        self._held += taken - started * self._size
+        self._wanted -= started
+        self.unplaced -= started
+        return taken, started
+
+    @property
+    def next_arrival(self) -> float | None:
+        return self._on_the_way[0][0] if self._on_the_way else None
