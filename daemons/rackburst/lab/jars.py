@@ -62,8 +62,10 @@ def hadoop_classpath(version: str = DEFAULT_HADOOP) -> list[Path]:
         )
 
     folder = fill_once(cache_entry(f"hadoop-{version}", [pom.read_bytes()]), download)
+    # Hadoop 3.3 brings in a second logging binding, which SLF4J complains of at every start.
+    jars = (jar for jar in folder.glob("*.jar") if "slf4j-log4j12" not in jar.name)
     # Hadoop's own jars go first, so that its default settings and services win.
-    return sorted(folder.glob("*.jar"), key=lambda jar: ("apache.hadoop" not in jar.name, jar.name))
+    return sorted(jars, key=lambda jar: ("apache.hadoop" not in jar.name, jar.name))
 
 
 def classpath_jar(version: str) -> Path:

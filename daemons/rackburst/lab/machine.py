@@ -23,7 +23,7 @@ _START_SECONDS = 240
 _STOP_SECONDS = 30
 _NAMESPACE_FIX = (
     "Run as root, or allow user namespaces: `sysctl kernel.unprivileged_userns_clone=1`, and on "
-    "Ubuntu `sysctl kernel.apparmor_restrict_unprivileged_userns=0`. A container needs --privileged."
+    "Ubuntu `sysctl kernel.apparmor_restrict_unprivileged_userns=0`. Containers need --privileged."
 )
 # Settings of the user's real cluster, which must not reach the lab's programs.
 _FOREIGN = re.compile(r"(HADOOP|HDFS|YARN|MAPRED|KRB5|RACKBURST).*|CLASSPATH|(?i:\w+_proxy)")
