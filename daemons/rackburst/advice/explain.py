@@ -126,7 +126,7 @@ def reason(
 
 def assumptions(options: Options, about_cloud: bool) -> list[str]:
     profile, setup, conditions = options.profile, options.setup, options.conditions
-    cloud, job, said = setup.cloud, profile.main_job, []
+    cloud, job, said = setup.cloud, profile.main_job, [*setup.notes]
     if profile.evidence == "typed":
         said.append("The job's numbers were typed, and its start-up times are Hadoop's usual ones.")
     if setup.slots is None and profile.evidence != "typed":

@@ -26,6 +26,7 @@ _REDUCER_COMMIT_SECONDS = 0.3
 _CLOCK_SLACK_SECONDS = 5.0
 _LONGEST_LOCALISING_SECONDS = 5.0
 _RAMP_LIMIT = "yarn.app.mapreduce.am.job.reduce.rampup.limit"
+_MAP_MEMORY = "mapreduce.map.memory.mb"
 _MASTER_MEMORY = "yarn.app.mapreduce.am.resource.mb"
 
 
@@ -86,6 +87,9 @@ def measure(run: JobRun) -> JobProfile | None:
         master_slots=ceil(_in_map_slots(run, _MASTER_MEMORY)),
         locality_delay=_delays_for_locality(run),
         input_files=int(_setting(run, "mapreduce.input.fileinputformat.numinputfiles", 0)) or None,
+        queue=run.queue,
+        map_memory_mb=int(_setting(run, _MAP_MEMORY, 0)) or None,
+        master_memory_mb=int(_setting(run, _MASTER_MEMORY, 0)) or None,
         first_task_seconds=extra,
         master_seconds=master,
         launch_seconds=launch,
@@ -189,13 +193,14 @@ def _start_up(run: JobRun, submitted: float, first_task: float) -> tuple[float, 
 def _in_map_slots(run: JobRun, memory_key: str) -> float:
     """A container's size, as the number of maps that would fit in it."""
     step = _setting(run, "yarn.scheduler.minimum-allocation-mb", 1024) or 1024
-    map_mb = _setting(run, "mapreduce.map.memory.mb", 1024) or 1024
+    map_mb = _setting(run, _MAP_MEMORY, 1024) or 1024
     return max(1.0, ceil(_setting(run, memory_key, map_mb) / step) / ceil(map_mb / step))
 
 
 def _delays_for_locality(run: JobRun) -> bool:
     scheduler = run.settings.get("yarn.resourcemanager.scheduler.class", "CapacityScheduler")
-    return scheduler.endswith("CapacityScheduler")
+    delay = run.settings.get("yarn.scheduler.capacity.node-locality-delay")
+    return scheduler.endswith("CapacityScheduler") and delay not in ("-1", "0")
 
 
 def _slot_use(spans: Sequence[_Span], reducer_weight: float) -> tuple[int, float, float]:

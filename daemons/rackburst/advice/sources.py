@@ -1,6 +1,7 @@
 """Find the runs that a user means."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from rackburst.advice.profiles import recurring_name
 from rackburst.errors import RackburstError
@@ -8,9 +9,18 @@ from rackburst.hadoop.histories import read_runs
 from rackburst.model.run import JobRun
 
 
-def find_runs(sources: Sequence[str], job: str | None = None) -> list[JobRun]:
-    """The runs in `sources`; with `job`, only those with that name or id."""
-    runs = [run for source in sources for run in read_runs(source)]
+def find_runs(
+    sources: Sequence[str], job: str | None = None, config_file: Path | None = None
+) -> list[JobRun]:
+    """The runs in `sources`; with `job`, only those with that name or id.
+
+    With no source, the history server is asked for `job`.
+    """
+    if not sources:
+        return read_runs(
+            job if job and job.startswith("job_") else f"job:{job}", config_file=config_file
+        )
+    runs = [run for source in sources for run in read_runs(source, config_file=config_file)]
     if job is None:
         return runs
     found = [run for run in runs if job in (run.job_id, run.name)]

@@ -15,10 +15,12 @@ from rackburst.cli.advise_options import add_advice_options, read_profile, read_
 from rackburst.cli.advise_text import advice_lines, survey_lines
 from rackburst.cli.common import add_config_option, add_json_option
 from rackburst.errors import RackburstError
+from rackburst.store.profiles import save_profile
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_advice_options(parser)
+    parser.add_argument("--save", metavar="NAME", help="keep the job's profile for --profile")
     output = parser.add_mutually_exclusive_group()
     output.add_argument("--report", type=Path, metavar="FILE", help="also write an HTML page")
     output.add_argument(
@@ -40,8 +42,10 @@ def run(args: argparse.Namespace) -> int:
             "End the name in .html.",
         )
     profile = read_profile(args)
-    setup, prices = read_setup(args)
+    setup, prices = read_setup(args, profile)
     advice = advise(profile, setup, read_question(args, prices))
+    if args.save is not None:
+        save_profile(args.save, profile)
     if args.report:
         args.report.write_text(render_report(advice), encoding="utf-8")
     return _show(args, advice, advice_lines(advice))
@@ -52,7 +56,7 @@ def _survey(args: argparse.Namespace) -> int:
         raise RackburstError("There is nothing to survey.", "Give --survey a folder of histories.")
     setup, prices = read_setup(args)
     question = read_question(args, prices)
-    prospects = survey(find_runs(sources, args.job), setup, question, args.iterations)
+    prospects = survey(find_runs(sources, args.job, args.config), setup, question, args.iterations)
     return _show(args, prospects, survey_lines(prospects, setup))
 
 

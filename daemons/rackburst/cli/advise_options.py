@@ -17,6 +17,7 @@ from rackburst.model.profile import Profile
 from rackburst.model.question import MAX_NODES, Question
 from rackburst.model.setup import Dataset, Setup
 from rackburst.model.strategy import KINDS
+from rackburst.store.profiles import latest_profile
 from rackburst.units import parse_rate, parse_seconds, parse_size
 
 _LARGEST = 1_000_000
@@ -91,6 +92,7 @@ _FLAGS: dict[str, list[_Flag]] = {
         ("--queue-limit", _count, "N", "the most tasks that the queue lets the job run at once"),
         ("--reduces", _whole, "N", "predict for this number of reducers"),
         ("--gap", parse_seconds, "TIME", "from one job's end to the next one's submission"),
+        ("--input", str, "PATH", "the input in HDFS, to read the sizes of its files"),
         ("--files", _count, "N", "the number of input files, taken to be of one size"),
         ("--input-size", parse_size, "SIZE", "the input's size, where no history gives it"),
         ("--staged", _fraction, "PART", "the part of the input that is in the cloud already"),
@@ -139,10 +141,11 @@ def add_advice_options(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         default=[],
         metavar="SOURCE",
-        help="a .jhist file, a Rumen trace or a folder; repeat it for several runs of one job",
+        help="a .jhist file, Rumen trace, folder, hdfs:// path or job id; repeat it to pool runs",
     )
     job.add_argument("--job", metavar="NAME", help="use only the runs with this name or job id")
     job.add_argument("--chain", action="store_true", help="an iteration runs these jobs in turn")
+    job.add_argument("--profile", metavar="NAME", help="use a profile kept with --save")
     groups = {title: parser.add_argument_group(title) for title in _FLAGS}
     for title, flags in _FLAGS.items():
         for flag, parse, metavar, summary in flags:
@@ -161,13 +164,21 @@ def add_advice_options(parser: argparse.ArgumentParser) -> None:
 
 def read_profile(args: argparse.Namespace) -> Profile:
     typed = [name for name in _TYPED_ONLY if getattr(args, name) is not None]
+    if args.profile is not None:
+        if typed or args.history or args.job:
+            raise RackburstError("--profile is given with another job.", "Give one or the other.")
+        if kept := latest_profile(args.profile):
+            return kept
+        raise RackburstError(
+            f"No profile is kept as {args.profile!r}.", "Keep one with --history FILE --save NAME."
+        )
     if args.history or args.job:
         if typed:
             raise RackburstError(
                 f"--{typed[0].replace('_', '-')} is for a typed job, but there is a history.",
                 "Give one or the other.",
             )
-        profile = build_profile(find_runs(args.history, args.job), chain=args.chain)
+        profile = build_profile(find_runs(args.history, args.job, args.config), chain=args.chain)
         return profile if args.input_size is None else with_input_size(profile, args.input_size)
     if None in (args.maps, args.map_seconds, args.slots, args.input_size):
         raise RackburstError(
@@ -192,8 +203,8 @@ def _given(**values: Any) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
 
 
-def read_setup(args: argparse.Namespace) -> tuple[Setup, Prices]:
-    """The flags, laid over what the configuration and the store say."""
+def read_setup(args: argparse.Namespace, profile: Profile | None = None) -> tuple[Setup, Prices]:
+    """The flags, laid over what the configuration, the cluster and the store say."""
     known = Surroundings(args.config)
     cloud = _given(
         runs_reducers=not args.reducers_on_premise,
@@ -220,6 +231,7 @@ def read_setup(args: argparse.Namespace) -> tuple[Setup, Prices]:
         dataset=Dataset(
             **_given(
                 files=args.files,
+                file_bytes=args.input and known.file_sizes(args.input),
                 staged=args.staged,
                 other_bytes=args.other_data,
                 job_file_bytes=args.job_files,
@@ -227,6 +239,8 @@ def read_setup(args: argparse.Namespace) -> tuple[Setup, Prices]:
         ),
         calibration=load_calibration(args.calibration) if args.calibration else known.calibration(),
     )
+    if profile:
+        setup = known.with_cluster_slots(setup, profile.main_job)
     return setup, replace(known.prices(), **prices)
 
 

@@ -1,22 +1,26 @@
 """What was measured on one cluster, link and cloud site. Rates are payload bytes a second."""
 
-from msgspec import Struct
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+Rate = Annotated[float, Meta(ge=1, le=1e15)]
 
 
 class Calibration(Struct, frozen=True, kw_only=True):
     # How many times longer reads take while data moves.
-    alpha: float
+    alpha: Annotated[float, Meta(gt=0, le=1000)]
     # B(t) as a line: nothing crosses for the delay after staging is asked for, then this rate.
-    staging_rate: float
-    staging_delay_seconds: float
+    staging_rate: Rate
+    staging_delay_seconds: Annotated[float, Meta(ge=0, le=1e6)]
     # What the link carries into the cloud, and out of it.
-    goodput_in: float
-    goodput_out: float
+    goodput_in: Rate
+    goodput_out: Rate
     cloud_nodes: int
     measured_at_ms: int
     # The link's nominal rate at the time, so that the figures can be scaled to another link.
-    link: float | None = None
+    link: Rate | None = None
     # One undisturbed reader's rate. With it, alpha slows only the part of a map spent reading.
-    read_rate: float | None = None
+    read_rate: Rate | None = None
     # B(t) as it was seen: seconds since staging was asked for, and bytes in the cloud.
     arrivals: tuple[tuple[float, float], ...] = ()

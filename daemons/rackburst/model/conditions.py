@@ -33,13 +33,15 @@ class Conditions:
         self.slots = setup.slots or profile.slots
         slots_per_host = ceil(job.slots / job.hosts) if job.hosts else 2
         self.node_slots = setup.cloud.node_slots or slots_per_host
-        self.hosts = max(job.hosts or 1, self.slots // max(slots_per_host, self.node_slots))
+        self.hosts = setup.hosts or max(
+            job.hosts or 1, ceil(self.slots / max(slots_per_host, self.node_slots))
+        )
         self.bytes_per_map = job.input_bytes / len(job.map_seconds)
         self.dilution = 1 + setup.dataset.other_bytes / (job.input_bytes or 1)
         gaps = (setup.between_jobs_seconds, profile.between_jobs_seconds, BETWEEN_JOBS_SECONDS)
         self.between_jobs_seconds = next(gap for gap in gaps if gap is not None)
 
-        self.alpha = self.map_slowdown = calibration.alpha if calibration else 1.0
+        self.alpha = self.map_slowdown = max(1.0, calibration.alpha) if calibration else 1.0
         self.staging_delay_seconds = STAGING_DELAY_SECONDS
         self.rate_in = self.rate_out = (setup.cloud.link or ASSUMED_LINK) * GOODPUT
         self._streams = _STREAMS_PER_DATANODE * self.hosts
@@ -62,8 +64,9 @@ class Conditions:
     def slots_for(self, job: JobProfile, nodes: int) -> tuple[int, int]:
         """The on-premise and the cloud slots that `job` may use."""
         everything = self.slots + nodes * self.node_slots
+        in_queue = int((everything + job.master_slots) * self._setup.queue_share) - job.master_slots
         limit = min(
-            everything, self._setup.queue_limit or everything, job.running_limit or everything
+            max(1, in_queue), self._setup.queue_limit or everything, job.running_limit or everything
         )
         return min(self.slots, limit), max(0, limit - self.slots)
 

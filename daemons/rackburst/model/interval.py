@@ -7,8 +7,8 @@ from rackburst.model.profile import Profile
 from rackburst.model.setup import Setup
 
 # A few runs say little about a job's scatter, so they are added to a prior of this many runs.
-_PRIOR_SCATTER = 0.035
-_PRIOR_RUNS = 5
+_PRIOR_SCATTER = 0.04
+_PRIOR_RUNS = 8
 _NINETY_PERCENT = 1.85
 # Half-widths, as parts of the prediction, for each step away from what was seen.
 _EVIDENCE = {"complete": 0.0, "typed": 0.2, "incomplete": 1.0}

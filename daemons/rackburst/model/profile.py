@@ -59,6 +59,9 @@ class JobProfile(Struct, frozen=True, kw_only=True):
     # Whether the scheduler holds a map back from a node that lacks its data.
     locality_delay: bool = True
     input_files: int | None = None
+    queue: str | None = None
+    map_memory_mb: int | None = None
+    master_memory_mb: int | None = None
 
     master_seconds: float = MASTER_SECONDS
     launch_seconds: float = LAUNCH_SECONDS

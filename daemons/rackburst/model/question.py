@@ -44,6 +44,14 @@ class Question(Struct, frozen=True, kw_only=True):
                 f"List at most {MAX_NODE_COUNTS} counts, such as --nodes 8,16,32, and keep "
                 f"counts × iterations under {MAX_ROWS}.",
             )
+        if self.share and not {"staged", "gated", "wait"} & set(self.strategies):
+            raise RackburstError(
+                f"The strategy {self.strategies[0]} stages nothing by share.", "Leave out --share."
+            )
+        if self.wait and "wait" not in self.strategies:
+            raise RackburstError(
+                f"The strategy {self.strategies[0]} does not wait.", "Use --strategy wait."
+            )
         if self.max_cost is not None and self.prices.node_hour is None:
             raise RackburstError(
                 "A cost limit needs the price of a node.", "Give a node-hour's price with --price."

@@ -42,7 +42,7 @@ def _candidates(question: Question, kind: Kind, natural: float, finely: bool) ->
     shares = [min(1.0, natural * part) for part in parts] if question.share is None else [natural]
     if kind == "gated":
         shares = shares[:1]
-    waits = [question.wait or 0.0]
+    waits = [question.wait or 0.0] if kind == "wait" else [0.0]
     if kind == "wait" and question.wait is None:
         # A share given without a wait means all of it, as with `stage --wait`.
         waits = [1.0] if question.share else [1.0, 0.75, 0.5, 0.25] if finely else [1.0, 0.5]

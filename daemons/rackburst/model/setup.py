@@ -37,8 +37,14 @@ class Setup(Struct, frozen=True, kw_only=True):
     slots: int | None = None
     # The most tasks that the queue lets this job run at once, cloud slots included.
     queue_limit: int | None = None
+    # The same as a part of the cluster, which grows with it.
+    queue_share: float = 1.0
+    # On-premise workers.
+    hosts: int | None = None
     reduces: int | None = None
     between_jobs_seconds: float | None = None
     cloud: Cloud = Cloud()
     dataset: Dataset = Dataset()
     calibration: Calibration | None = None
+    # Where these values came from, to be said with the advice.
+    notes: tuple[str, ...] = ()
