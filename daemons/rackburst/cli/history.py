@@ -31,7 +31,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    summaries = [summarise(each) for source in args.sources for each in read_runs(source)]
+    summaries = [
+        summarise(each)
+        for source in args.sources
+        for each in read_runs(source, config_file=args.config)
+    ]
     if args.json:
         print_json(summaries)
     else:

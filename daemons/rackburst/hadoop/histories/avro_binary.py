@@ -7,7 +7,7 @@ library decodes each of them; this reader learns their layout and steps over it.
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 import msgspec
 
@@ -16,13 +16,15 @@ from rackburst.hadoop.histories.events import COUNTERS, MAX_EVENT_BYTES, Event, 
 # Takes the bytes and a position; gives the value and the next position. Bytes that end too
 # soon raise IndexError, and impossible ones raise ValueError.
 Reader = Callable[[bytes, int], tuple[Any, int]]
+T = TypeVar("T")
 
 _CHUNK_BYTES = 2**20
 _VARINT = rb"[\x80-\xff]{0,9}+[\x00-\x7f]"
 # Compiling a layout costs as much as reading it a few hundred times.
 _LEARN_AFTER = 100
-_MAX_LAYOUTS = 16
+_MAX_LAYOUTS = 64
 _MAX_SIGHTINGS = 4096
+_USED = frozenset(Fields.__struct_fields__)
 
 
 def _long(data: bytes, at: int) -> tuple[int, int]:
@@ -91,7 +93,7 @@ def _skip_numbers(data: bytes, at: int) -> tuple[None, int]:
     return (None, match.end()) if match else _skip_any_numbers(data, at)
 
 
-def _choose(options: list[Any], data: bytes, at: int) -> tuple[Any, int]:
+def _choose(options: list[T], data: bytes, at: int) -> tuple[T, int]:
     index, at = _count(data, at)
     if index >= len(options):
         raise ValueError("no such choice")
@@ -100,7 +102,6 @@ def _choose(options: list[Any], data: bytes, at: int) -> tuple[Any, int]:
 
 def _union(branches: list[Reader]) -> Reader:
     def read(data: bytes, at: int) -> tuple[Any, int]:
-        branch: Reader
         branch, at = _choose(branches, data, at)
         return branch(data, at)
 
@@ -112,9 +113,15 @@ def _record(fields: list[tuple[str, Reader]]) -> Reader:
         raise ValueError("an empty record")
 
     def read(data: bytes, at: int) -> tuple[dict[str, Any], int]:
-        values = {}
+        values: dict[str, Any] = {}
         for name, field in fields:
-            values[name], at = field(data, at)
+            # Most fields are short strings, and a call for each would cost a fifth of the time.
+            if field is _string and not (size := data[at]) & 0x81:
+                start, at = at + 1, at + 1 + (size >> 1)
+                if name in _USED:
+                    values[name] = data[start:at].decode("utf-8", "replace")
+            else:
+                values[name], at = field(data, at)
         return values, at
 
     return read
@@ -124,39 +131,29 @@ class _CounterReader:
     """Reads a JhCounters record into the few counters that we use."""
 
     def __init__(self) -> None:
-        self._layouts: dict[str, list[re.Pattern[bytes]]] = {}
+        # Patterns that fix every byte but the counters' values, the latest to match first.
+        self._layouts: list[re.Pattern[bytes]] = []
         self._sightings: Counter[int] = Counter()
 
     def __call__(self, data: bytes, at: int) -> tuple[dict[str, int], int]:
-        found: dict[str, int] = {}
-        _, at = _skip_string(data, at)
-        while True:
-            groups, at = _count(data, at)
-            if not groups:
-                return found, at
-            for _ in range(groups):
-                group, at = _string(data, at)
-                for layout in self._layouts.get(group, ()):
-                    if match := layout.match(data, at):
-                        if match.lastindex:
-                            for name in match.groupdict():
-                                found[name], _ = _long(data, match.start(name))
-                        at = match.end()
-                        break
-                else:
-                    at = self._walk(group, data, at, found)
+        for index, layout in enumerate(self._layouts):
+            if match := layout.match(data, at):
+                if index:
+                    self._layouts.insert(0, self._layouts.pop(index))
+                values = match.groupdict().items()
+                return {name: _long(value, 0)[0] for name, value in values}, match.end()
+        return self._walk(data, at)
 
-    def _walk(self, group: str, data: bytes, at: int, found: dict[str, int]) -> int:
+    def _walk(self, data: bytes, at: int) -> tuple[dict[str, int], int]:
+        found = {}
         # The bytes before each value, and the name of the counter that it belongs to.
         pieces: list[tuple[bytes, str]] = []
         mark = at
-        _, at = _skip_string(data, at)
-        while True:
+        groups, at = _count(data, _skip_string(data, at)[1])
+        while groups:
+            at = _skip_string(data, _skip_string(data, at)[1])[1]
             counters, at = _count(data, at)
-            if not counters:
-                self._learn(group, pieces, data[mark:at])
-                return at
-            for _ in range(counters):
+            while counters:
                 name, at = _string(data, at)
                 _, at = _skip_string(data, at)
                 pieces.append((data[mark:at], name))
@@ -164,20 +161,24 @@ class _CounterReader:
                 mark = at
                 if name in COUNTERS:
                     found[name] = value
+                counters, at = (counters - 1, at) if counters > 1 else _count(data, at)
+            groups, at = (groups - 1, at) if groups > 1 else _count(data, at)
+        self._learn(pieces, data[mark:at])
+        return found, at
 
-    def _learn(self, group: str, pieces: list[tuple[bytes, str]], tail: bytes) -> None:
-        key = hash((group, *pieces, tail))
+    def _learn(self, pieces: list[tuple[bytes, str]], tail: bytes) -> None:
+        key = hash((*pieces, tail))
         if key in self._sightings or len(self._sightings) < _MAX_SIGHTINGS:
             self._sightings[key] += 1
-        if self._sightings[key] != _LEARN_AFTER or len({n for _, n in pieces}) < len(pieces):
+        if self._sightings[key] != _LEARN_AFTER or len(self._layouts) == _MAX_LAYOUTS:
             return
+        last = {name: index for index, (_, name) in enumerate(pieces) if name in COUNTERS}
         pattern = b"".join(
-            re.escape(before) + (b"(?P<%s>)" % name.encode() if name in COUNTERS else b"") + _VARINT
-            for before, name in pieces
+            re.escape(before)
+            + (b"(?P<%s>%s)" % (name.encode(), _VARINT) if last.get(name) == index else _VARINT)
+            for index, (before, name) in enumerate(pieces)
         )
-        layouts = self._layouts.setdefault(group, [])
-        if len(layouts) < _MAX_LAYOUTS:
-            layouts.append(re.compile(pattern + re.escape(tail)))
+        self._layouts.append(re.compile(pattern + re.escape(tail)))
 
 
 def _compile(schema: Any, named: dict[str, Reader]) -> Reader:
@@ -222,7 +223,11 @@ def read_events(stream: IO[bytes], schema: bytes, problems: list[str]) -> Iterat
             if end > len(data):
                 raise IndexError
             counters = record["event"].pop("counters", None) or {}
-            event = str(record["type"]), msgspec.convert(record["event"], Fields), dict(counters)
+            fields = msgspec.convert(record["event"], Fields)
+            # The zeros that a crash leaves at a file's end would pass for events.
+            if not (fields.taskid or fields.jobid or fields.startTime):
+                raise ValueError("an empty event")
+            event = str(record["type"]), fields, dict(counters)
         except IndexError:
             rest = data[at:]
             more = stream.read(max(_CHUNK_BYTES, len(rest))) if len(rest) < MAX_EVENT_BYTES else b""

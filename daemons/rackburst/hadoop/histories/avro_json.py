@@ -66,7 +66,7 @@ def _event(line: bytes) -> Event:
             counter.name: counter.value
             for group in counters.groups
             for counter in group.counts
-            if counter.name in COUNTERS
+            if counter.name in COUNTERS and abs(counter.value) < 2**63
         }
     return decoded.type, fields, counts
 

@@ -5,7 +5,7 @@ import io
 import re
 import zlib
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import IO, TYPE_CHECKING
 
 from rackburst.errors import RackburstError
 from rackburst.hadoop.histories.events import FETCH_AGAIN, fold_events
@@ -15,9 +15,10 @@ if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
 
 Warn = Callable[[str], None]
+MAX_FILE_BYTES = 16 * 2**30
 _BUFFER_BYTES = 2**20
-_HEAD_BYTES = 2**16
 # A licence or a note may stand above the header.
+_PREAMBLE_BYTES = 2**16
 _HEADER = re.compile(rb"^(?:\xef\xbb\xbf)?[ \t]*(Avro-Json|Avro-Binary)[ \t\r]*$", re.MULTILINE)
 _TRACE = re.compile(rb'(?:\xef\xbb\xbf)?[\s\[]*\{.*?"(?:jobID|mapTasks)"\s*:', re.DOTALL)
 
@@ -33,6 +34,7 @@ class _Filled(io.RawIOBase):
         self._source = source
         self._problems = problems
         self._broken = False
+        self._total = 0
 
     def readable(self) -> bool:
         return True
@@ -47,6 +49,9 @@ class _Filled(io.RawIOBase):
         except (EOFError, zlib.error, gzip.BadGzipFile):
             self._broken = True
             self._problems.append("Its gzip data is cut short or damaged.")
+        self._total += filled
+        if self._total > MAX_FILE_BYTES:
+            raise OSError(f"it holds more than {MAX_FILE_BYTES >> 30} GiB")
         return filled
 
 
@@ -55,8 +60,8 @@ def read_content(source: io.BufferedIOBase, origin: str, warn: Warn) -> list[Job
     stream = io.BufferedReader(_Filled(source, problems), _BUFFER_BYTES)
     if stream.peek().startswith(b"\x1f\x8b"):
         stream = io.BufferedReader(_Filled(gzip.GzipFile(fileobj=stream), problems), _BUFFER_BYTES)
-    head = stream.peek()[:_HEAD_BYTES]
-    if header := _HEADER.search(head):
+    head = stream.peek()
+    if header := _HEADER.search(head, 0, _PREAMBLE_BYTES):
         return [_read_history(stream, header, origin, problems)]
     if _TRACE.match(head):
         from rackburst.hadoop.histories.rumen import read_trace
@@ -71,7 +76,7 @@ def read_content(source: io.BufferedIOBase, origin: str, warn: Warn) -> list[Job
 
 
 def _read_history(
-    stream: io.BufferedReader, header: re.Match[bytes], origin: str, problems: list[str]
+    stream: IO[bytes], header: re.Match[bytes], origin: str, problems: list[str]
 ) -> JobRun:
     lines = stream.read(header.end() + 1).count(b"\n") + 1
     while (schema := stream.readline(_BUFFER_BYTES)).isspace():

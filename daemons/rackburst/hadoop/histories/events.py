@@ -21,10 +21,11 @@ COUNTERS = frozenset(
     )
 )
 FETCH_AGAIN = "Copy it from the history server's done folder again, in binary mode."
+RESTARTED = "Its ApplicationMaster restarted, and the work lost is not recorded."
 
 Kind = Literal["map", "reduce"]
 Status = Literal["SUCCEEDED", "FAILED", "KILLED"]
-_KINDS: dict[str, Kind] = {"MAP": "map", "REDUCE": "reduce"}
+KINDS: dict[str, Kind] = {"MAP": "map", "REDUCE": "reduce"}
 _OUTCOMES: dict[str, Status | None] = {
     "STARTED": None,
     "FINISHED": "SUCCEEDED",
@@ -33,7 +34,7 @@ _OUTCOMES: dict[str, Status | None] = {
 }
 _ATTEMPT_EVENTS = {
     f"{prefix}_ATTEMPT_{suffix}": (kind, outcome)
-    for prefix, kind in _KINDS.items()
+    for prefix, kind in KINDS.items()
     for suffix, outcome in _OUTCOMES.items()
 }
 
@@ -86,7 +87,7 @@ def byte_counts(
     return counters.get("HDFS_BYTES_READ"), counters.get("HDFS_BYTES_WRITTEN"), shuffled
 
 
-def _name(value: str | dict[str, str] | None) -> str | None:
+def shared_name(value: str | dict[str, str] | None) -> str | None:
     """One shared copy of a name that many attempts repeat."""
     text = value.get("string") if isinstance(value, dict) else value
     return sys.intern(text) if text and text != "UNKNOWN" else None
@@ -100,11 +101,11 @@ def _advance(
     counters: Mapping[str, int],
 ) -> Attempt:
     if outcome is None:
-        start, locality = moment(fields.startTime), _name(fields.locality)
-        speculative = _name(fields.avataar) == "SPECULATIVE"
+        start, locality = moment(fields.startTime), shared_name(fields.locality)
+        speculative = shared_name(fields.avataar) == "SPECULATIVE"
         if before:
             return before._replace(start_ms=start, locality=locality, speculative=speculative)
-        host = _name(fields.trackerName)
+        host = shared_name(fields.trackerName)
         return Attempt(
             fields.taskid, kind, None, start, None, None, None, host, None, locality, speculative
         )
@@ -119,8 +120,8 @@ def _advance(
         moment(fields.finishTime),
         moment(fields.shuffleFinishTime),
         moment(fields.sortFinishTime),
-        _name(fields.hostname) or before.host,
-        _name(fields.rackname),
+        shared_name(fields.hostname) or before.host,
+        shared_name(fields.rackname),
         before.locality,
         before.speculative,
         False,
@@ -139,7 +140,7 @@ def fold_events(events: Iterable[Event], problems: list[str], origin: str, form:
         count += 1
         if change := _ATTEMPT_EVENTS.get(name):
             # Hadoop 0.21 logs a job's set-up and clean-up as maps and reducers.
-            if fields.taskType in _KINDS:
+            if fields.taskType in KINDS:
                 key = fields.attemptId
                 attempts[key] = _advance(attempts.get(key), *change, fields, counters)
                 if len(attempts) > MAX_ATTEMPTS:
@@ -169,7 +170,7 @@ def fold_events(events: Iterable[Event], problems: list[str], origin: str, form:
     if not submitted.jobid:
         problems.append("The event that names the job is missing.")
     if len(masters) > 1:
-        problems.append("Its ApplicationMaster restarted, and the work lost is not recorded.")
+        problems.append(RESTARTED)
     if status == "SUCCEEDED":
         problems += missing_tasks(attempts.values(), inited.totalMaps, inited.totalReduces)
     return JobRun(

@@ -23,6 +23,7 @@ _COMPANIONS = ("_conf.xml", ".summary", ".crc")
 class Files(Protocol):
     def is_folder(self, path: str) -> bool: ...
     def exists(self, path: str) -> bool: ...
+    def is_outage(self, error: RackburstError) -> bool: ...
     def walk(self, folder: str, warn: Warn) -> Iterator[str]: ...
     def open(self, path: str) -> AbstractContextManager[io.BufferedIOBase]: ...
 
@@ -30,6 +31,9 @@ class Files(Protocol):
 class LocalFiles:
     is_folder = staticmethod(os.path.isdir)
     exists = staticmethod(os.path.isfile)
+
+    def is_outage(self, error: RackburstError) -> bool:
+        return False
 
     def walk(self, folder: str, warn: Warn) -> Iterator[str]:
         def skip(error: OSError) -> None:
@@ -52,6 +56,8 @@ def read_path(files: Files, path: str, warn: Warn) -> list[JobRun]:
         try:
             runs += _read_file(files, name, warn)
         except RackburstError as error:
+            if files.is_outage(error):
+                raise
             if not isinstance(error, NotAHistoryError) or ".jhist" in posixpath.basename(name):
                 failures.append(error)
     if not runs:

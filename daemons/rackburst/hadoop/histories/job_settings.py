@@ -6,18 +6,17 @@ from math import ceil
 from rackburst.hadoop.settings import HadoopSettings
 
 _KEYS = (
-    "dfs.replication",
     "mapreduce.input.fileinputformat.numinputfiles",
     "mapreduce.job.reduce.slowstart.completedmaps",
     "mapreduce.job.running.map.limit",
     "mapreduce.job.running.reduce.limit",
     "mapreduce.map.memory.mb",
     "mapreduce.reduce.memory.mb",
-    "mapreduce.reduce.shuffle.parallelcopies",
-    "rackburst.lab.pace.seconds",
     "yarn.app.mapreduce.am.job.reduce.rampup.limit",
     "yarn.app.mapreduce.am.resource.mb",
     "yarn.app.mapreduce.am.scheduler.heartbeat.interval-ms",
+    "yarn.resourcemanager.scheduler.class",
+    "yarn.scheduler.capacity.node-locality-delay",
     "yarn.scheduler.minimum-allocation-mb",
 )
 

@@ -95,7 +95,7 @@ def read_trace(text: IO[str], origin: str, warn: Callable[[str], None]) -> list[
 
 
 def _known(count: int) -> int | None:
-    return count if count >= 0 else None
+    return count if 0 <= count < 2**63 else None
 
 
 def _attempt(task_id: str, kind: Kind, logged: _Attempt) -> Attempt:
