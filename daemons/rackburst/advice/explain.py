@@ -151,7 +151,7 @@ def assumptions(options: Options, about_cloud: bool) -> list[str]:
         said.append(f"{plural(conditions.node_slots, 'slot')} on a cloud node (--node-slots).")
     if not cloud.boot_seconds:
         said.append("Cloud nodes are already up (--boot).")
-    if job.input_bytes and not (setup.dataset.file_bytes or setup.dataset.files or job.input_files):
+    if job.reads_data and not (setup.dataset.file_bytes or setup.dataset.files or job.input_files):
         said.append(
             f"The input's {format_bytes(job.input_bytes)} are a file for each map (--files)."
         )

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from rackburst.model.profile import (
     HEARTBEAT_SECONDS,
+    INSTRUCTION_BYTES,
     MASTER_SECONDS,
     SLOT_GAP_SECONDS,
     TASK_START_SECONDS,
@@ -85,7 +86,7 @@ def measure(run: JobRun) -> JobProfile | None:
         reducer_ramp_limit=min(1.0, _setting(run, _RAMP_LIMIT, 0.5)),
         running_limit=1 if run.uberized else limit or None,
         master_slots=ceil(_in_map_slots(run, _MASTER_MEMORY)),
-        locality_delay=_delays_for_locality(run),
+        locality_delay=_delays_for_locality(run) and not 0 < typical <= INSTRUCTION_BYTES,
         input_files=int(_setting(run, "mapreduce.input.fileinputformat.numinputfiles", 0)) or None,
         queue=run.queue,
         map_memory_mb=int(_setting(run, _MAP_MEMORY, 0)) or None,

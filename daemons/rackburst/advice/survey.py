@@ -33,7 +33,7 @@ class Prospect(Struct, frozen=True, kw_only=True):
     total_saved_seconds: float | None = None
 
 
-def survey(
+def rank_jobs(
     runs: Sequence[JobRun], setup: Setup, question: Question, iterations: int | None = None
 ) -> list[Prospect]:
     """The greatest gain first. Without `iterations`, each job repeats as its runs did."""

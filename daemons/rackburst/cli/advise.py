@@ -10,7 +10,7 @@ import msgspec
 from rackburst.advice.answer import advise
 from rackburst.advice.report import render_report
 from rackburst.advice.sources import find_runs
-from rackburst.advice.survey import survey
+from rackburst.advice.survey import rank_jobs
 from rackburst.cli.advise_options import add_advice_options, read_profile, read_question, read_setup
 from rackburst.cli.advise_text import advice_lines, survey_lines
 from rackburst.cli.common import add_config_option, add_json_option
@@ -56,7 +56,9 @@ def _survey(args: argparse.Namespace) -> int:
         raise RackburstError("There is nothing to survey.", "Give --survey a folder of histories.")
     setup, prices = read_setup(args)
     question = read_question(args, prices)
-    prospects = survey(find_runs(sources, args.job, args.config), setup, question, args.iterations)
+    prospects = rank_jobs(
+        find_runs(sources, args.job, args.config), setup, question, args.iterations
+    )
     return _show(args, prospects, survey_lines(prospects, setup))
 
 

@@ -62,7 +62,8 @@ def _first_lanes(job: JobProfile, cluster: Cluster, luck: Random) -> list[Lane]:
         (cluster.cloud, cluster.cloud_nodes, max(begin, cluster.cloud_ready)),
     ):
         slots = min(slots, ceil(tasks * job.slots_per_reducer))
-        count = slots if cluster.exact else min(slots, _LANES_PER_SITE)
+        # An idle cloud node's slots wait for its heartbeat together, and part as they get maps.
+        count = min(slots, (nodes or slots) if cluster.exact else _LANES_PER_SITE)
         step = job.ramp_seconds / (count or 1)
         # Nodes report at moments of their own. This is small enough only to break ties.
         start += (luck.random() - 0.5) / 50 if nodes else 0.0
@@ -173,9 +174,11 @@ def run_maps(job: JobProfile, pending: Pending, cluster: Cluster, link: Link) ->
                 if not node:
                     locality.granted_on_premise(is_local)
                 elif retry := locality.wait(node, now, count > 0, left):
-                    heappush(lanes, (retry, node, 1, 0))
+                    heappush(lanes, (retry, node, width, 0))
                     continue
-            count = 1
+            if width > 1:
+                heappush(lanes, (now, node, width - 1, 0))
+            width = count = 1
             busy = seconds[first]
         else:
             fed = cloud if local < total else min(cloud, link_slots)

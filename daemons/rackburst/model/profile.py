@@ -11,6 +11,8 @@ SLOT_GAP_SECONDS = 1.5
 TASK_START_SECONDS = 2.0
 HEARTBEAT_SECONDS = 1.0
 BETWEEN_JOBS_SECONDS = 2.0
+# A map that reads no more than this reads only its instructions, as TeraGen's do.
+INSTRUCTION_BYTES = 4096
 
 
 class Spread(Struct, frozen=True):
@@ -86,6 +88,10 @@ class JobProfile(Struct, frozen=True, kw_only=True):
     @property
     def input_bytes(self) -> float:
         return sum(self.map_bytes or ())
+
+    @property
+    def reads_data(self) -> bool:
+        return self.input_bytes > INSTRUCTION_BYTES * len(self.map_seconds)
 
 
 class Profile(Struct, frozen=True, kw_only=True):

@@ -7,8 +7,9 @@ from rackburst.model.question import Question
 from rackburst.model.simulator import Course, Simulator
 from rackburst.model.strategy import Kind, Strategy
 
-# A more involved plan must be this much faster to be preferred.
-_MARGIN = 0.995
+# A more involved plan must be this much faster, or as fast with this much less traffic.
+_MARGIN = 0.005
+_LESS_TRAFFIC = 0.8
 # Cheapest to simulate first, so that the others can be given up early.
 _SEARCH_ORDER: tuple[Kind, ...] = ("remote", "wait", "gated", "staged", "two-rack")
 
@@ -26,16 +27,24 @@ def best_course(
     for kind in _SEARCH_ORDER:
         if kind in kinds:
             for strategy in _candidates(question, kind, natural, finely):
-                limit = best.seconds * _MARGIN if best else inf
+                limit = best.seconds * (1 + _MARGIN) if best else inf
                 course = simulator.run(nodes, strategy, question.iterations, limit)
-                if course and course.seconds < limit:
+                if course and (not best or _is_better(course, best)):
                     best = course
     return best
+
+
+def _is_better(course: Course, best: Course) -> bool:
+    if abs(course.seconds / best.seconds - 1) > _MARGIN:
+        return course.seconds < best.seconds
+    return course.bytes_in < _LESS_TRAFFIC * best.bytes_in
 
 
 def _candidates(question: Question, kind: Kind, natural: float, finely: bool) -> Iterator[Strategy]:
     if kind in ("remote", "two-rack"):
         yield Strategy(kind, float(kind == "two-rack"))
+        return
+    if not natural and kind not in question.strategies[:1]:
         return
     # The link can feed part of the cloud's share as it is read, with nothing staged for it.
     parts = (1.0, 0.75, 0.5, 0.25, 1.2) if finely else (1.0, 0.5)

@@ -92,6 +92,7 @@ class Simulator:
             for job in profile.jobs
         )
         self.input_bytes = profile.main_job.input_bytes
+        self._reads_data = profile.main_job.reads_data
         self.staged_already = self.whole_files(setup.dataset.staged) if setup.dataset.staged else 0
 
     def whole_files(self, share: float) -> float:
@@ -101,7 +102,7 @@ class Simulator:
 
     def natural_share(self, nodes: int) -> float:
         """The part of the input that the cloud would read if all of it were there."""
-        if not self.input_bytes:
+        if not self._reads_data:
             return 0.0
         link = Link(self.conditions.network(), inf, 0, 0)
         return (
