@@ -196,10 +196,10 @@ class WebHdfs:
         else:
             self._json("PUT", path, "SETSTORAGEPOLICY", storagepolicy=policy.name)
 
-    def read(self, path: str, limit: int | None = None) -> bytes:
-        """The file's content, or its first `limit` bytes."""
+    def read(self, path: str, limit: int | None = None, offset: int = 0) -> bytes:
+        """At most `limit` bytes of a file. HDFS refuses an offset at or past its end."""
         length = {} if limit is None else {"length": limit}
-        return self._at_datanode("GET", path, {"op": "OPEN", **length})
+        return self._at_datanode("GET", path, {"op": "OPEN", "offset": offset, **length})
 
     def write(
         self,

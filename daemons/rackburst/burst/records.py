@@ -1,0 +1,97 @@
+"""What the lease journal holds."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from rackburst.errors import RackburstError
+from rackburst.hadoop.cluster import Cluster
+from rackburst.hadoop.webhdfs import Policy
+
+VERSION = 1
+Event = Literal["stage", "release", "close"]
+FileKey = tuple[str, int]
+
+
+class Entry(Struct, frozen=True, gc=False):
+    """How to put one file back. A later entry for the same file replaces an earlier one."""
+
+    name_service: str  # Empty for the one that holds the journal.
+    dataset_id: int
+    file_id: int
+    path: str  # For people to read; the ids follow renames.
+    replication: Annotated[int, Meta(ge=1)]
+    own_policy: Policy
+    policy_in_force: Policy
+    # The most replicas that we may have added. Any other replication is the owner's doing.
+    extra: int = 1
+
+    @property
+    def key(self) -> FileKey:
+        return self.name_service, self.file_id
+
+
+class Record(Struct, frozen=True, kw_only=True):
+    version: int = VERSION
+    event: Event
+    lease: Annotated[str, Meta(pattern=r"\A[0-9a-f]{12}\Z")]
+    first: Annotated[int, Meta(ge=1)]  # The number of the lease's first record.
+    epoch: int
+    holder: str
+    time: str
+    scratch: bool = False
+    files: list[Entry] = []
+
+
+class _Versioned(Struct):
+    version: int
+
+
+def decode_record(data: bytes, origin: str) -> Record:
+    try:
+        if (version := msgspec.json.decode(data, type=_Versioned).version) > VERSION:
+            raise RackburstError(
+                f"{origin} has version {version}, and this rackburst reads version {VERSION}.",
+                "Upgrade rackburst on this host.",
+            )
+        return msgspec.json.decode(data, type=Record)
+    except (ValueError, RecursionError) as error:
+        raise damaged(f"{origin} is damaged: {error}.") from None
+
+
+def damaged(cause: str) -> RackburstError:
+    return RackburstError(
+        cause,
+        "Put the record back from the trash or a snapshot. Failing that, restore the files by "
+        "hand as docs/staging.md describes, and delete the journal's folder.",
+    )
+
+
+def recorded_name(cluster: Cluster, name_service: str) -> str:
+    """Hosts may know the default name service by different addresses, so it goes unnamed."""
+    return "" if name_service == cluster.name_services[0] else name_service
+
+
+@dataclass
+class OpenLease:
+    """The sum of a lease's records."""
+
+    last: Record
+    scratch: bool = False
+    files: dict[FileKey, Entry] = field(default_factory=dict)
+
+    @property
+    def releasing(self) -> bool:
+        return self.last.event == "release"
+
+    def file_ids(self, name_service: str) -> set[int]:
+        return {file_id for name, file_id in self.files if name == name_service}
+
+    def add(self, records: Iterable[Record]) -> None:
+        for record in records:
+            self.last = record
+            self.scratch |= record.scratch
+            self.files.update((entry.key, entry) for entry in record.files)
