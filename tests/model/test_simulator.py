@@ -225,3 +225,8 @@ def test_a_calibration_scales_to_another_link_and_narrows_the_interval():
         calibrated.interval_seconds[1] / calibrated.seconds
         < assumed.interval_seconds[1] / assumed.seconds
     )
+
+
+def test_what_a_calibration_lacks_is_assumed():
+    imported = Calibration(measured_at_ms=0, read_rate=5e7)
+    assert burst(Strategy("staged", 0.5), calibration=imported) == burst(Strategy("staged", 0.5))

@@ -2,6 +2,7 @@
 
 from time import time
 
+from rackburst.model.calibration import Calibration
 from rackburst.model.choice import WORTHWHILE_GAIN, Choice, gain
 from rackburst.model.conditions import ASSUMED_LINK
 from rackburst.model.options import Options
@@ -136,17 +137,7 @@ def assumptions(options: Options, about_cloud: bool) -> list[str]:
         said.append(f"{conditions.between_jobs_seconds:g} s between one job and the next (--gap).")
     if not about_cloud:
         return said
-    if calibration := setup.calibration:
-        age = format_seconds(max(0.0, time() - calibration.measured_at_ms / 1000))
-        said.append(f"Calibrated {age} ago, with {plural(calibration.cloud_nodes, 'cloud node')}.")
-    else:
-        if cloud.link is None:
-            said.append(f"A link of {format_rate(ASSUMED_LINK)} (--link).")
-        said.append(
-            f"No calibration, so intervals are wider: the link carries "
-            f"{format_rate(conditions.rate_in)} of payload, HDFS copies at its default pace, "
-            "and moving data does not slow maps (α = 1)."
-        )
+    said += _calibration_lines(options)
     if cloud.node_slots is None:
         said.append(f"{plural(conditions.node_slots, 'slot')} on a cloud node (--node-slots).")
     if not cloud.boot_seconds:
@@ -155,4 +146,25 @@ def assumptions(options: Options, about_cloud: bool) -> list[str]:
         said.append(
             f"The input's {format_bytes(job.input_bytes)} are a file for each map (--files)."
         )
+    return said
+
+
+def _calibration_lines(options: Options) -> list[str]:
+    stored, said = options.setup.calibration, []
+    known = stored or Calibration(measured_at_ms=0)
+    if stored:
+        age = max(0.0, time() - stored.measured_at_ms / 1000)
+        ago = f"{age // 86400:.0f} days" if age >= 2 * 86400 else format_seconds(age)
+        nodes = f", with {plural(stored.cloud_nodes, 'cloud node')}" if stored.cloud_nodes else ""
+        said.append(f"Calibrated {ago} ago{nodes}.")
+    if not (options.setup.cloud.link or known.link or known.goodput_in):
+        said.append(f"A link of {format_rate(ASSUMED_LINK)} (--link).")
+    guesses = {
+        f"the link carries {format_rate(options.conditions.rate_in)} of payload": known.goodput_in,
+        "HDFS copies at its default pace": known.staging_rate,
+        "moving data does not slow maps (α = 1)": known.alpha,
+    }
+    if guessed := [guess for guess, measured in guesses.items() if measured is None]:
+        lead = "Not measured" if stored else "No calibration"
+        said.append(f"{lead}, so intervals are wider: {'; '.join(guessed)}.")
     return said

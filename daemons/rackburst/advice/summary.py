@@ -31,9 +31,14 @@ def facts(advice: Advice) -> list[str]:
     lines = [
         f"Job: {advice.job}{runs}; {plural(len(chosen.iterations), 'iteration')} "
         f"on {plural(advice.on_premise_slots, 'on-premise slot')}.",
-        f"The published bounds for this choice are {low} – {high}.",
+        f"The published bounds for this choice are {low} – {high}"
+        + (
+            ", since they count no cloud slot without data." if chosen.strategy == "remote" else "."
+        ),
     ]
-    if advice.break_even_iterations:
+    if advice.break_even_iterations == 1:
+        lines.append("A burst is faster from the first iteration.")
+    elif advice.break_even_iterations:
         lines.append(
             f"A burst is faster from {plural(advice.break_even_iterations, 'iteration')} on."
         )

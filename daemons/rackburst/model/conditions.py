@@ -19,16 +19,14 @@ _LINK_BOUND = 0.75
 
 def _link_scale(calibration: Calibration, link: float | None) -> float:
     """How many times faster the link in question is than the one that was measured."""
-    if link is None:
-        return 1.0
-    if calibration.link:
+    if link and calibration.link:
         return link / calibration.link
-    return min(1.0, link / calibration.goodput_in)
+    return min(1.0, link / calibration.goodput_in) if link and calibration.goodput_in else 1.0
 
 
 class Conditions:
     def __init__(self, profile: Profile, setup: Setup) -> None:
-        job, calibration = profile.main_job, setup.calibration
+        job, calibration = profile.main_job, setup.calibration or Calibration(measured_at_ms=0)
         self._setup = setup
         self.slots = setup.slots or profile.slots
         slots_per_host = ceil(job.slots / job.hosts) if job.hosts else 2
@@ -41,25 +39,27 @@ class Conditions:
         gaps = (setup.between_jobs_seconds, profile.between_jobs_seconds, BETWEEN_JOBS_SECONDS)
         self.between_jobs_seconds = next(gap for gap in gaps if gap is not None)
 
-        self.alpha = self.map_slowdown = max(1.0, calibration.alpha) if calibration else 1.0
-        self.staging_delay_seconds = STAGING_DELAY_SECONDS
-        self.rate_in = self.rate_out = (setup.cloud.link or ASSUMED_LINK) * GOODPUT
+        self.alpha = self.map_slowdown = max(1.0, calibration.alpha or 1.0)
+        if calibration.read_rate and job.maps.mean:
+            reading = min(1.0, self.bytes_per_map / calibration.read_rate / job.maps.mean)
+            self.map_slowdown = 1 + (self.alpha - 1) * reading
+
+        link = setup.cloud.link
+        scale = _link_scale(calibration, link)
+        self.rate_in = (link or calibration.link or ASSUMED_LINK) * GOODPUT
+        if calibration.goodput_in:
+            self.rate_in = calibration.goodput_in * scale
+        self.rate_out = (calibration.goodput_out or 0) * scale or self.rate_in
+
+        delay = calibration.staging_delay_seconds
+        self.staging_delay_seconds = STAGING_DELAY_SECONDS if delay is None else delay
         self._streams = _STREAMS_PER_DATANODE * self.hosts
         self._staging_rate = self._streams * self.bytes_per_map / _ROUND_SECONDS
-        if calibration:
-            self.staging_delay_seconds = calibration.staging_delay_seconds
-            scale = _link_scale(calibration, setup.cloud.link)
-            self.rate_in = calibration.goodput_in * scale
-            self.rate_out = calibration.goodput_out * scale
-            measured = calibration.staging_rate
-            if measured < _LINK_BOUND * calibration.goodput_in:
-                self._staging_rate = measured
-            else:
-                # The link held staging back, so HDFS's own limit was not seen.
-                self._staging_rate = min(measured * scale, max(measured, self._staging_rate))
-            if calibration.read_rate and job.maps.mean:
-                reading = min(1.0, self.bytes_per_map / calibration.read_rate / job.maps.mean)
-                self.map_slowdown = 1 + (self.alpha - 1) * reading
+        if measured := calibration.staging_rate:
+            # Where the link held staging back, HDFS's own limit was not seen.
+            unseen = measured * scale >= _LINK_BOUND * self.rate_in
+            scaled = min(measured * scale, max(measured, self._staging_rate))
+            self._staging_rate = scaled if unseen else measured
 
     def slots_for(self, job: JobProfile, nodes: int) -> tuple[int, int]:
         """The on-premise and the cloud slots that `job` may use."""

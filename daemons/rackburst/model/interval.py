@@ -31,7 +31,8 @@ def half_width(profile: Profile, setup: Setup, nodes: int, chance: float) -> flo
     if setup.reduces not in (None, len(profile.main_job.reducers)):
         parts.append(_OTHER_REDUCERS)
     if nodes:
-        parts.append(_CALIBRATED_CLOUD if setup.calibration else _ASSUMED_CLOUD)
+        calibrated = setup.calibration and setup.calibration.is_whole
+        parts.append(_CALIBRATED_CLOUD if calibrated else _ASSUMED_CLOUD)
     return hypot(*parts)
 
 
