@@ -57,8 +57,16 @@ class Stager:
                 "The last lease is still being released.", "Finish that with `rackburst release`."
             )
 
+    def fleet(self) -> Fleet:
+        return self._observer.fleet()
+
     def scratch_folder(self) -> str:
-        """A folder that belongs to the lease: `release` deletes it with all that it holds."""
+        """Open a lease that owns a folder: `release` deletes it with all that it holds."""
+        if self.lease.open:
+            raise RackburstError(
+                "A lease is open, and this command needs one of its own.",
+                "Run `rackburst release` once the staged data is no longer needed.",
+            )
         hdfs = self._cluster.hdfs()
         self._check_cluster(hdfs)
         self.lease.commit("stage", scratch=True)

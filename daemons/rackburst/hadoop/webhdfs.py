@@ -207,6 +207,7 @@ class WebHdfs:
         data: bytes,
         avoid: Collection[str] = (),
         through: Collection[str] | None = None,
+        replication: int | None = None,
     ) -> None:
         """Create or replace a file.
 
@@ -214,6 +215,8 @@ class WebHdfs:
         the data is sent to none but those in `through` (web addresses, as host:port).
         """
         params: dict[str, str | int] = {"op": "CREATE", "overwrite": "true", "permission": "644"}
+        if replication:
+            params["replication"] = replication
         self._at_datanode("PUT", path, params, data, avoid, through)
 
     def _at_datanode(
