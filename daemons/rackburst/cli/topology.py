@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from rackburst.cli.common import add_config_option
+from rackburst.cli.common import add_config_option, add_json_option
 from rackburst.config.load import load_config
 from rackburst.topology.build import build_warnings, write_topology
 from rackburst.topology.importer import import_config
@@ -29,7 +29,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--link", action="store_true", help="keep reading hosts from FILE instead of copying them"
     )
 
-    for action in (build, convert):
+    check = actions.add_parser("check", help="compare the map with the racks that Hadoop holds")
+    check.set_defaults(action=_check)
+    add_json_option(check)
+
+    for action in (build, convert, check):
         add_config_option(action)
 
 
@@ -53,3 +57,9 @@ def _import(args: argparse.Namespace) -> int:
     # TOML is UTF-8 whatever the locale.
     sys.stdout.buffer.write(import_config(args.file, link=args.link).encode())
     return 0
+
+
+def _check(args: argparse.Namespace) -> int:
+    from rackburst.cli.topology_check import check  # The others need no HTTP client.
+
+    return check(load_config(args.config), as_json=args.json)

@@ -5,7 +5,10 @@ import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from rackburst.config.schema import VERSION
+from msgspec import Struct
+from msgspec.structs import asdict
+
+from rackburst.config.schema import VERSION, Kerberos, Tls
 
 
 def cloud_rack_beside(racks: Sequence[str]) -> str:
@@ -22,6 +25,9 @@ def render_config(
     *,
     linked_maps: Sequence[str] = (),
     cloud_hosts: Sequence[str] = (),
+    cloud_rack: str | None = None,
+    kerberos: Kerberos | None = None,
+    tls: Tls | None = None,
 ) -> str:
     """With no `cloud_hosts`, the cloud site is left as a comment to fill in."""
     lines = ["# rackburst's settings. After changing racks, run `rackburst topology build` again."]
@@ -31,9 +37,8 @@ def render_config(
         lines += ["[topology]", f"linked_maps = {_value(linked_maps)}", ""]
     lines += ["[[site]]", 'name = "onprem"', ""]
     lines += ["# A rack lists addresses, subnets, host names or name patterns.", "[site.racks]"]
-    for rack, hosts in racks.items():
-        lines += _rack_lines(rack, hosts)
-    cloud_rack = _value(cloud_rack_beside(list(racks)))
+    lines += rack_lines(racks)
+    cloud_rack = _value(cloud_rack or cloud_rack_beside(list(racks)))
     off = "" if cloud_hosts else "# "
     lines += [
         "",
@@ -48,15 +53,25 @@ def render_config(
         "# price = 0.20  # for one node-hour",
         "",
         "# Only needed where a Kerberos ticket from kinit is not at hand.",
-        "# [kerberos]",
-        '# principal = "rackburst@EXAMPLE.COM"',
-        '# keytab = "/etc/security/keytabs/rackburst.keytab"',
+        *_table("kerberos", kerberos, Kerberos("rackburst@EXAMPLE.COM", "/etc/rackburst/keytab")),
         "",
         "# Only needed where Hadoop's certificates come from a private authority.",
-        "# [tls]",
-        '# ca_file = "/etc/hadoop/conf/ca.pem"',
+        *_table("tls", tls, Tls("/etc/hadoop/conf/ca.pem")),
     ]
     return "\n".join(lines) + "\n"
+
+
+def _table(name: str, given: Struct | None, example: Struct) -> list[str]:
+    def lines(table: Struct) -> list[str]:
+        return [f"{key} = {_value(value)}" for key, value in asdict(table).items() if value]
+
+    if given and lines(given):
+        return [f"[{name}]", *lines(given)]
+    return [f"# {line}" for line in (f"[{name}]", *lines(example))]
+
+
+def rack_lines(racks: Mapping[str, Sequence[str]]) -> list[str]:
+    return [line for rack, hosts in racks.items() for line in _rack_lines(rack, hosts)]
 
 
 def _rack_lines(rack: str, hosts: Sequence[str]) -> list[str]:

@@ -64,5 +64,9 @@ class Config(Table, frozen=True, rename={"sites": "site"}):
         return [site for site in self.sites if site.cloud]
 
     @property
+    def on_premise_sites(self) -> list[Site]:
+        return [site for site in self.sites if not site.cloud]
+
+    @property
     def racks(self) -> dict[str, list[str]]:
         return {rack: hosts for site in self.sites for rack, hosts in site.racks.items()}
