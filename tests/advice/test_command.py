@@ -8,6 +8,7 @@ import pytest
 from rackburst.config.load import load_config
 from rackburst.model.calibration import Calibration
 from rackburst.store.calibrations import save_calibration, setup_key
+from rackburst.store.outcomes import Outcome, save_outcome
 from tests.advice.made_runs import made_run, wall_seconds, write_trace
 
 CONFIG = """
@@ -182,3 +183,11 @@ def test_a_survey_ranks_recurring_jobs_by_gain(rackburst, tmp_path):
     text = rackburst("advise", "--survey", "--history", "all.json").stdout
     assert text.startswith("A burst would speed up 2 of 3 recurring jobs.")
     assert "\x1b" not in text
+
+
+def test_earlier_bursts_of_the_job_are_recalled(advise):
+    burst = {"strategy": "staged", "cloud_nodes": 3, "iterations": 4, "finished_at_ms": 0}
+    save_outcome(
+        Outcome(job_name="kmeans (paced)", predicted_seconds=96, actual_seconds=100, **burst)
+    )
+    assert "the worst error was 4.0%" in advise().stdout

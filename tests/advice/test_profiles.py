@@ -155,3 +155,16 @@ def test_two_runs_of_another_clusters_job_bracket_the_third(samples):
         low, high = option.interval_seconds
         assert low <= wall_seconds(unseen) <= high
         assert high - low <= 0.2 * option.seconds
+
+
+def test_a_wave_lost_to_a_reducer_is_not_taken_for_slow_maps():
+    # The reducer takes the fifth slot just after the first wave, so 22 maps need six waves.
+    run = made_run([10, 10, 10, 10, 10.2], [1], shuffle_bytes=MIB)
+    *first_wave, reducer = run.attempts
+    later = made_run([10] * 17, slots=4, at=11).attempts
+    later = [each._replace(task_id=f"{each.task_id}0") for each in later]
+    end = later[-1].finish_ms
+    reducer = reducer._replace(shuffle_finish_ms=end + 500, finish_ms=end + 1000)
+    run = replace(run, attempts=(*first_wave, *later, reducer), finish_ms=end + 1500)
+    assert predicted([run]) == pytest.approx(wall_seconds(run))
+    assert predicted([run], slots=1) == pytest.approx(6 + 22 * 11 + 3, rel=0.02)

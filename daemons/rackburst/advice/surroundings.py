@@ -8,14 +8,16 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 from msgspec.structs import replace
 
+from rackburst.advice.explain import plural
 from rackburst.config.load import find_config, load_config
 from rackburst.errors import RackburstError
 from rackburst.hadoop.settings import HadoopSettings
 from rackburst.model.calibration import Calibration
 from rackburst.model.cost import Prices
-from rackburst.model.profile import JobProfile
+from rackburst.model.profile import JobProfile, Profile
 from rackburst.model.setup import Cloud, Setup
 from rackburst.store.calibrations import latest_calibration, setup_key
+from rackburst.store.outcomes import outcomes_of
 from rackburst.units import parse_rate
 
 if TYPE_CHECKING:
@@ -90,6 +92,17 @@ class Surroundings:
         keys = {name: name for name in same} | renamed
         values = {field: getattr(self._site, key, None) for field, key in keys.items()}
         return {field: value for field, value in values.items() if value is not None}
+
+
+def with_track_record(profile: Profile) -> Profile:
+    """Add a note on how earlier bursts of this job turned out."""
+    outcomes = [each for each in outcomes_of(profile.name) if each.actual_seconds > 0]
+    if not outcomes:
+        return profile
+    worst = max(abs(each.predicted_seconds / each.actual_seconds - 1) for each in outcomes)
+    bursts = plural(len(outcomes), "earlier burst")
+    note = f"Over {bursts} of this job, the worst error was {worst:.1%}."
+    return replace(profile, notes=(*profile.notes, note))
 
 
 def load_calibration(path: Path) -> Calibration:

@@ -10,6 +10,7 @@ import msgspec
 from rackburst.advice.answer import advise
 from rackburst.advice.report import render_report
 from rackburst.advice.sources import find_runs
+from rackburst.advice.surroundings import with_track_record
 from rackburst.advice.survey import rank_jobs
 from rackburst.cli.advise_options import add_advice_options, read_profile, read_question, read_setup
 from rackburst.cli.advise_text import advice_lines, survey_lines
@@ -43,7 +44,7 @@ def run(args: argparse.Namespace) -> int:
         )
     profile = read_profile(args)
     setup, prices = read_setup(args, profile)
-    advice = advise(profile, setup, read_question(args, prices))
+    advice = advise(with_track_record(profile), setup, read_question(args, prices))
     if args.save is not None:
         save_profile(args.save, profile)
     if args.report:

@@ -6,10 +6,15 @@ from msgspec.structs import replace
 
 from rackburst.model.link import Link, Network
 from rackburst.model.map_phase import Cluster, run_maps
-from rackburst.model.profile import JobProfile
+from rackburst.model.profile import HEARTBEAT_SECONDS, JobProfile
 from rackburst.model.reduce_phase import Reducers, with_reducers
 from rackburst.model.setup import Dataset
+from rackburst.model.slow_start import LONGEST_ASK_SECONDS
 from rackburst.model.splits import Splits, blocks_in_any_order, files_from_the_end
+
+# The likeliest first.
+_ASK_CHANCES = (0.5, 0.25, 0.75, 0.0, 1.0)
+_FEW_MAPS = 2000
 
 
 class JobResult(NamedTuple):
@@ -27,9 +32,12 @@ class JobModel:
         self._dataset, self._exact = dataset, exact
         self._use(job)
         self._unexplained = 0.0
+        # How long the recorded run took, and the timing of reducers that reproduces it.
+        self._recorded: tuple[float, float] | None = None
         if job.observed:
             self._anchor(job.observed.map_phase_seconds, job.observed.reduce_phase_seconds)
-        if reduces and job.reducers:
+        if reduces and job.reducers and reduces != len(job.reducers):
+            self._recorded = None
             self._use(with_reducers(self.profile, reduces))
 
     def splits(self, any_order: bool = False) -> Splits:
@@ -46,6 +54,10 @@ class JobModel:
         return self._splits[any_order]
 
     def run(self, cluster: Cluster, link: Link, splits: Splits, arrived: float) -> JobResult:
+        if self._recorded and cluster.on_premise == self.profile.slots:
+            recorded_seconds, ask_seconds = self._recorded
+            if not cluster.cloud or cluster.cloud_ready > recorded_seconds:
+                cluster = cluster._replace(ask_seconds=ask_seconds)
         maps = run_maps(self.profile, splits.pending(arrived), cluster, link)
         end = self._reducers.run(maps, cluster.cloud_speed, link)
         seconds = max(maps.end, end + self._unexplained) + self.profile.commit_seconds
@@ -61,12 +73,17 @@ class JobModel:
         job = self.profile
         begin = job.master_seconds + job.launch_seconds
         plain = Splits(job.map_seconds, (0.0,) * len(job.map_seconds), [])
-        cluster = Cluster(job.slots, exact=self._exact)
 
-        def replay(splits: Splits) -> JobResult:
+        def replay(splits: Splits, ask_seconds: float) -> JobResult:
+            cluster = Cluster(job.slots, exact=self._exact, ask_seconds=ask_seconds)
             return self.run(cluster, Link(Network(1, 1, 1, 1, 0), 0, 0, 0), splits, 0)
 
-        simulated = replay(plain).maps_end - begin
+        # A wave that the run lost to chance must not be taken for slow maps.
+        chances = _ASK_CHANCES if job.reducers and len(job.map_seconds) <= _FEW_MAPS else (0.5,)
+        asks = [chance * LONGEST_ASK_SECONDS for chance in chances]
+        phases = {ask: replay(plain, ask).maps_end - begin for ask in asks}
+        ask = min(phases, key=lambda each: abs(phases[each] - map_phase) // HEARTBEAT_SECONDS)
+        simulated = phases[ask]
         stretch = map_phase / simulated if simulated > 0 else 1.0
         self._use(
             replace(
@@ -78,4 +95,5 @@ class JobModel:
             )
         )
         whole = begin + map_phase + reduce_phase + job.commit_seconds
-        self._unexplained = whole - replay(self.splits()).seconds
+        self._unexplained = whole - replay(self.splits(), ask).seconds
+        self._recorded = whole, ask

@@ -38,8 +38,9 @@ class Cluster(NamedTuple):
     gated: bool = False
     alpha: float = 1.0
     exact: bool = True
-    # Decides what Hadoop leaves to chance.
+    # What Hadoop leaves to chance.
     seed: int = 0
+    ask_seconds: float = 0.0
 
 
 class MapPhase(NamedTuple):
@@ -79,7 +80,7 @@ def run_maps(job: JobProfile, pending: Pending, cluster: Cluster, link: Link) ->
     # One loop over local names: a sweep runs it some hundred thousand times.
     first_local, split_order, seconds, seconds_before, bytes_before, needs = pending
     on_premise, cloud, hosts, nodes, ready, cloud_setup, speed, cloud_reducers = cluster[:8]
-    gated, alpha, exact, seed = cluster[8:]
+    gated, alpha, exact, seed, ask_seconds = cluster[8:]
     total, gap, task_start = len(seconds), job.slot_gap_seconds, job.task_start_seconds
     begin = job.master_seconds + job.launch_seconds
     luck = Random(seed)
@@ -91,7 +92,7 @@ def run_maps(job: JobProfile, pending: Pending, cluster: Cluster, link: Link) ->
         locality = Locality(hosts + nodes, nodes, total - first_local, luck)
 
     everywhere = cloud_reducers and not gated and ready <= begin
-    asks = ReducerAsks(job, on_premise + cloud if everywhere else on_premise)
+    asks = ReducerAsks(job, on_premise + cloud if everywhere else on_premise, ask_seconds)
     shuffle_each = job.shuffle_bytes / total / len(job.reducers) if job.reducers else 0.0
     map_output = 0.0 if job.reducers else job.output_bytes / total
     map_bytes, map_seconds = bytes_before[-1] / total, seconds_before[-1] / total + gap

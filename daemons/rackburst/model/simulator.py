@@ -12,6 +12,7 @@ from rackburst.model.link import Link
 from rackburst.model.map_phase import Cluster
 from rackburst.model.profile import Profile
 from rackburst.model.setup import Setup
+from rackburst.model.slow_start import LONGEST_ASK_SECONDS
 from rackburst.model.strategy import Strategy
 
 # Above this many tasks, slots are simulated in groups.
@@ -19,6 +20,7 @@ EXACT_TASKS = 400
 # In a long run, slow staging is simulated at this many points and interpolated between them.
 _STAGING_POINTS = 6
 _SHORT_RUN = 12
+_DRAWS_ON_PREMISE = 12
 
 
 class Step(NamedTuple):
@@ -180,7 +182,7 @@ class Simulator:
         return self._steady[key]
 
     def _iterate(self, nodes: int, strategy: Strategy, start: _Start) -> Step:
-        draws = self._draws if nodes and self._small else 1
+        draws = (self._draws if nodes else _DRAWS_ON_PREMISE) if self._small else 1
         steps = [
             self._draw(nodes, strategy, start, (index + 0.5) / draws) for index in range(draws)
         ]
@@ -238,6 +240,8 @@ class Simulator:
             alpha=conditions.map_slowdown,
             exact=exact,
             seed=int(luck * 2**20) + index,
+            # A stride through the draws keeps this apart from the ApplicationMaster's place.
+            ask_seconds=luck * 7 % 1 * LONGEST_ASK_SECONDS,
         )
         return model.run(cluster, link, model.splits(strategy.kind == "two-rack"), link.arrived())
 

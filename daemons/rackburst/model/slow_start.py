@@ -5,12 +5,14 @@ from math import ceil
 
 from rackburst.model.profile import HEARTBEAT_SECONDS, JobProfile
 
-# It learns of a map's end on one heartbeat and asks on the next. That map's slot is gone by then.
-_ASK_SECONDS = 1.25 * HEARTBEAT_SECONDS
+# It learns of a map's end on one heartbeat and asks on the next. Whether a slot freed just after
+# that map goes to the reducer depends on where the heartbeats fall, and can cost a whole wave.
+LONGEST_ASK_SECONDS = 1.5 * HEARTBEAT_SECONDS
 
 
 class ReducerAsks:
-    def __init__(self, job: JobProfile, headroom: int) -> None:
+    def __init__(self, job: JobProfile, headroom: int, ask_seconds: float) -> None:
+        self._ask_seconds = ask_seconds
         maps, self._size = len(job.map_seconds), job.slots_per_reducer
         self._total = self.unplaced = len(job.reducers)
         self._slow_start = ceil(job.slow_start * maps)
@@ -30,9 +32,9 @@ class ReducerAsks:
             allowed = min(allowed, int(min(maps_done * self._per_map, self._most_beside_maps)))
         if allowed <= self._asked:
             return None
-        self._on_the_way.append((now + _ASK_SECONDS, allowed - self._asked))
+        self._on_the_way.append((now + self._ask_seconds, allowed - self._asked))
         self._asked = allowed
-        return now + _ASK_SECONDS
+        return now + self._ask_seconds
 
     def place(self, now: float, slots: int) -> tuple[int, int]:
         """Offer free slots. Return how many are taken, and how many reducers then start."""
