@@ -11,7 +11,7 @@ from rackburst.burst.steps import Phase, last_step, release_step, stage_step
 from rackburst.hadoop.webhdfs import FileStatus, Policy
 from rackburst.placement.copies import Copies
 
-NODES = 8
+RACKS = "abababab"
 
 
 @dataclass
@@ -71,7 +71,7 @@ def settle(decide, entry, file, floor):
 
 
 def releasing(entry, status, copies):
-    return release_step(entry, status, copies, NODES)
+    return release_step(entry, status, copies, RACKS)
 
 
 replications = st.integers(1, 4)
@@ -125,6 +125,19 @@ def test_an_owners_replication_is_kept_and_ends_on_premise(wish, restaged):
     assert (file.replication, file.on_premise, file.cloud) == (wish, wish, 0)
 
 
+def test_a_second_rack_is_filled_before_the_cloud_copy_is_dropped():
+    entry, _ = start(2, Policy.UNSET)
+    for current, copies, wanted in [
+        (3, Copies(on_premise=2, heard=2, racks=1, cloud=1), 4),
+        (4, Copies(on_premise=2, heard=2, racks=1, cloud=1), None),
+        (4, Copies(on_premise=3, heard=3, racks=2, cloud=1), 3),
+        (3, Copies(on_premise=3, heard=3, racks=2, leaving=1), 2),
+    ]:
+        status = FileStatus("FILE", replication=current, storage_policy=Policy.HOT)
+        entry, _, _, replication = releasing(entry, status, [copies])
+        assert (entry.replication, replication) == (2, wanted)
+
+
 def test_an_owners_policy_is_kept():
     entry, file = start(3, Policy.UNSET)
     entry = settle(stage_step, entry, file, 3)
@@ -134,20 +147,20 @@ def test_an_owners_policy_is_kept():
 
 
 @pytest.mark.parametrize(
-    ("keep", "current", "copies", "nodes", "phase"),
+    ("keep", "current", "copies", "racks", "phase"),
     [
-        (1, 2, Copies(on_premise=1, heard=0, racks=1, cloud=1), 3, Phase.HOLDER_SILENT),
-        (1, 2, Copies(on_premise=2, heard=1, racks=2), 3, Phase.HOLDER_SILENT),
-        (3, 4, Copies(on_premise=3, heard=3, racks=2, unknown_site=1), 3, Phase.UNKNOWN_SITE),
-        (3, 4, Copies(on_premise=2, heard=2, racks=2, cloud=1), 3, Phase.COPYING),
-        (3, 3, Copies(on_premise=2, heard=2, racks=2, cloud=1), 2, Phase.TOO_FEW_NODES),
-        (3, 3, Copies(on_premise=3, heard=3, racks=1, cloud=1), 3, Phase.ONE_RACK),
-        (3, 3, Copies(on_premise=3, heard=3, racks=2, cloud=1), 3, Phase.PINNED),
-        (3, 3, Copies(3, 3, racks=2, cloud=1, unreported=True), 3, Phase.UNREPORTED),
+        (1, 2, Copies(on_premise=1, heard=0, racks=1, cloud=1), "aab", Phase.HOLDER_SILENT),
+        (1, 2, Copies(on_premise=2, heard=1, racks=2), "aab", Phase.HOLDER_SILENT),
+        (3, 4, Copies(on_premise=3, heard=3, racks=2, unknown_site=1), "aab", Phase.UNKNOWN_SITE),
+        (3, 4, Copies(on_premise=2, heard=2, racks=2, cloud=1), "aab", Phase.COPYING),
+        (3, 3, Copies(on_premise=2, heard=2, racks=2, cloud=1), "ab", Phase.TOO_FEW_RACKS),
+        (3, 3, Copies(on_premise=3, heard=3, racks=1, cloud=1), "aaa", Phase.ONE_RACK),
+        (3, 3, Copies(on_premise=3, heard=3, racks=2, cloud=1), "aab", Phase.PINNED),
+        (3, 3, Copies(3, 3, racks=2, cloud=1, unreported=True), "aab", Phase.UNREPORTED),
     ],
 )
-def test_release_leaves_replication_alone_and_knows_why(keep, current, copies, nodes, phase):
+def test_release_leaves_replication_alone_and_knows_why(keep, current, copies, racks, phase):
     entry, _ = start(keep, Policy.UNSET)
     status = FileStatus("FILE", replication=current, storage_policy=Policy.HOT)
-    step = release_step(entry, status, [copies], nodes)
+    step = release_step(entry, status, [copies], racks)
     assert (step.phase, step.acts) == (phase, False)

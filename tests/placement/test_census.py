@@ -9,7 +9,7 @@ from rackburst.hadoop.transport import TryAgain
 from rackburst.placement.census import read_census
 from rackburst.placement.copies import Block, Copies, CopyCounter, blocks_by_file
 from rackburst.placement.coverage import coverage
-from rackburst.placement.fsck import Replica, parse_replica
+from rackburst.placement.fsck import Replica, parse_replica, parse_report
 from tests.placement.two_sites import CLOUD, ON_PREMISE, SITES, fleet, node
 
 ROOT = "/.reserved/.inodes/16400"
@@ -28,9 +28,9 @@ def plain_file(path, holders):
     return f"{ROOT}{path} {size}:  OK\n{blocks}\n"
 
 
-def census_of(body, chunk=1 << 20):
+def report_of(body, chunk=1 << 20):
     page = f"{START}{ROOT} <dir>\n{body}{END}".encode()
-    return read_census((page[at : at + chunk] for at in range(0, len(page), chunk)), ROOT)
+    return parse_report((page[at : at + chunk] for at in range(0, len(page), chunk)), ROOT)
 
 
 misleading = st.sampled_from(
@@ -58,10 +58,10 @@ paths = st.lists(names, min_size=1, max_size=3).map(lambda parts: "/" + "/".join
 )
 def test_any_names_in_any_chunks(files, folder, chunk):
     body = "".join(f"{ROOT}/{folder} <dir>\n{plain_file(*file)}" for file in files.items())
-    found = blocks_by_file(census_of(body, chunk))
+    found = blocks_by_file(read_census(report_of(body, chunk)))
     assert list(found) == list(files)
     for path, holders in files.items():
-        assert found[path].blocks == [Block(10, (parse_replica(one),)) for one in holders]
+        assert found[path].blocks == [Block(10, (parse_replica(one.encode()),)) for one in holders]
 
 
 def test_open_coded_empty_missing_and_corrupt_files():
@@ -78,9 +78,9 @@ def test_open_coded_empty_missing_and_corrupt_files():
         + "\nUnder Construction Block:\n"
         + block(1, 0, f"Expected_repl=1  [{A}]")
     )
-    census = census_of(body)
+    census = read_census(report_of(body))
     assert census.blocks["file"].to_pylist() == [1, 2, 2, 3, 3]
-    found = coverage(census, SITES)
+    found = coverage(report_of(body), SITES)
     assert (found.files, found.open_files, found.erasure_coded_files) == (4, 1, 1)
     assert (found.blocks, found.missing_blocks, found.on_premise_blocks) == (5, 2, 3)
     assert (found.cloud_blocks, found.cloud_bytes) == (1, 30)
@@ -88,7 +88,7 @@ def test_open_coded_empty_missing_and_corrupt_files():
 
 @pytest.mark.parametrize("holder", ["/default-rack/10.0.1.1:9866", "/on/a/10.8.0.1:9866"])
 def test_an_unlisted_or_disputed_node_is_not_on_premise(holder):
-    found = coverage(census_of(plain_file("/a", [holder])), SITES)
+    found = coverage(report_of(plain_file("/a", [holder])), SITES)
     assert (found.on_premise_blocks, found.cloud_blocks, found.unknown_site_blocks) == (0, 0, 1)
 
 
@@ -96,7 +96,7 @@ def test_an_unlisted_or_disputed_node_is_not_on_premise(holder):
 def test_a_report_cut_short_is_never_taken_as_whole(data):
     page = f"{START}{plain_file('/a', [A, OFF])}{END}".encode()
     with pytest.raises(TryAgain):
-        read_census([page[: data.draw(st.integers(0, len(page) - 1))]], ROOT)
+        list(parse_report([page[: data.draw(st.integers(0, len(page) - 1))]], ROOT))
 
 
 @pytest.mark.parametrize(
@@ -111,18 +111,18 @@ def test_a_failed_report(reason, error):
         f"{START}FSCK ended at 10:00 in 1 milliseconds\n{reason}\n\n\nFsck on path '{ROOT}' FAILED"
     )
     with pytest.raises(error, match=r"alice|standby"):
-        read_census([page.encode()], ROOT)
+        list(parse_report([page.encode()], ROOT))
 
 
 def test_a_login_page_is_not_a_report():
     with pytest.raises(RackburstError, match="not a block report"):
-        read_census([b"<html><body>Please log in"], ROOT)
+        list(parse_report([b"<html><body>Please log in"], ROOT))
 
 
 def test_replicas_with_storage_types_and_ipv6():
-    text = "DatanodeInfoWithStorage[[fd00::1]:9866,DS-1-2,SSD](IN MAINTENANCE)"
+    text = b"DatanodeInfoWithStorage[[fd00::1]:9866,DS-1-2,SSD](IN MAINTENANCE)"
     assert parse_replica(text) == Replica("[fd00::1]:9866", None, "SSD", "IN MAINTENANCE")
-    assert parse_replica("/r(1)/fd00:0:0:0:0:0:0:1:9866(LIVE)").ip == "fd00:0:0:0:0:0:0:1"
+    assert parse_replica(b"/r(1)/fd00:0:0:0:0:0:0:1:9866(LIVE)").ip == "fd00:0:0:0:0:0:0:1"
 
 
 def test_copies_count_only_what_can_be_relied_on():

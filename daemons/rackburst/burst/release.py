@@ -1,5 +1,6 @@
 """Take the lease over, and put every file back as it was."""
 
+import posixpath
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -143,9 +144,9 @@ def _one_pass(cluster: Cluster, observer: Observer, lease: Lease, began: float) 
             heard_within = time.monotonic() - began - 1
             fleet = observer.fleet(name_service)
             counter = CopyCounter(fleet, heard_within)
-            nodes = len(fleet.working(fleet.on_premise))
+            racks = [node.rack for node in fleet.working(fleet.on_premise)]
             steps = [
-                release_step(e, status, counter.of(blocks), nodes) for e, status, blocks in batch
+                release_step(e, status, counter.of(blocks), racks) for e, status, blocks in batch
             ]
             result.refused |= carry_out(cluster, lease, "release", steps)
             result.files += zip(steps, (seen.status for seen in batch), strict=True)
@@ -194,8 +195,7 @@ def _snapshot_notes(cluster: Cluster, deleted: Iterable[Entry]) -> Iterator[Find
     folders = {(entry.name_service, path) for entry in deleted for path in ancestors(entry.path)}
     for name_service, folder in sorted(folders):
         with suppress(RemoteError):
-            status = cluster.hdfs(name_service).files.status(folder)
-            if status and status.snapshot_enabled:
+            if any(cluster.hdfs(name_service).files.list(posixpath.join(folder, ".snapshot"))):
                 yield Finding(
                     "deleted-in-snapshot",
                     "warning",

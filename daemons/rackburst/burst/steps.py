@@ -92,20 +92,27 @@ def stage_step(entry: Entry, status: FileStatus, copies: Sequence[Copies]) -> St
 
 
 def release_step(
-    entry: Entry, status: FileStatus, copies: Sequence[Copies], on_premise_nodes: int
+    entry: Entry, status: FileStatus, copies: Sequence[Copies], on_premise_racks: Sequence[object]
 ) -> Step:
+    """`on_premise_racks` has the rack of each working on-premise DataNode."""
     entry = with_owners_changes(entry, status)
     keep, current = entry.replication, status.replication
     in_cloud = [block for block in copies if block.cloud]
+    # HDFS holds on to a cloud copy that is one of the file's replicas, or its only second rack.
+    # In both cases a higher replication makes it add a replica on-premise.
     short = [block for block in in_cloud if block.on_premise - block.not_on_disk < keep]
-    if short and keep <= on_premise_nodes:
-        # HDFS counts the cloud copy as one of the replicas, until it has made room for it.
+    if short and keep <= len(on_premise_racks):
         needed = keep + max(block.total - block.on_premise + block.not_on_disk for block in short)
+        return _step(entry, status, Phase.COPYING, Policy.HOT, max(current, needed))
+    one_rack = [block for block in in_cloud if block.racks == 1 < keep]
+    if one_rack and len(set(on_premise_racks)) > 1:
+        needed = 1 + min(block.total for block in one_rack)
         return _step(entry, status, Phase.COPYING, Policy.HOT, max(current, needed))
     if current > keep:
         if bar := _bar_to_lowering(copies, keep):
             return _step(entry, status, bar, Policy.HOT, current)
-        return _step(entry, status, Phase.DELETING, Policy.HOT, keep)
+        # One at a time, the cloud copy goes first; all at once, the second rack's might.
+        return _step(entry, status, Phase.DELETING, Policy.HOT, current - 1 if in_cloud else keep)
     if in_cloud or status.storage_policy == Policy.ONE_SSD:
         return _step(entry, status, _why_kept(in_cloud, keep, bool(short)), Policy.HOT, keep)
     return Step(entry, Phase.DELETING if any(block.leaving for block in copies) else Phase.DONE)

@@ -46,7 +46,7 @@ class Unfit(Enum):
         "Set the policy to HOT and run `hdfs mover -p PATH`.",
     )
     ONE_RACK = (
-        "in only one on-premise rack, from where HDFS would never drop the cloud copy",
+        "in only one on-premise rack, so that HDFS would hold on to the cloud copy",
         "Run `hdfs fsck PATH -replicate`, and wait until it shows no mis-replicated block.",
     )
 

@@ -9,8 +9,8 @@ from rackburst.cli.common import add_config_option, add_json_option, print_json
 from rackburst.cli.progress import bar
 from rackburst.config.load import load_config
 from rackburst.hadoop.cluster import Cluster
-from rackburst.placement.census import take_census
 from rackburst.placement.coverage import Coverage, coverage
+from rackburst.placement.fsck import read_report
 from rackburst.units import format_bytes
 
 
@@ -24,7 +24,7 @@ def run(args: argparse.Namespace) -> int:
     config = load_config(args.config)
     cluster, sites = Cluster.from_environment(config), sites_of(config)
     datasets = [
-        (hdfs.name, path, coverage(take_census(hdfs, path), sites))
+        (hdfs.name, path, read_report(hdfs, path, lambda report: coverage(report, sites)))
         for hdfs, path in map(cluster.locate, args.paths)
     ]
     if args.json:

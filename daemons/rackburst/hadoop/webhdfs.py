@@ -50,7 +50,6 @@ class FileStatus(Struct, frozen=True, rename="camel", gc=False):
     has_acl: bool = field(default=False, name="aclBit")
     encrypted: bool = field(default=False, name="encBit")
     erasure_coded: bool = field(default=False, name="ecBit")
-    snapshot_enabled: bool = False
 
     @property
     def is_folder(self) -> bool:

@@ -8,9 +8,7 @@ from itertools import count
 import pyarrow as pa
 
 from rackburst.hadoop.cluster import Hdfs
-from rackburst.hadoop.transport import NotFound
-from rackburst.hadoop.webhdfs import inode_path
-from rackburst.placement.fsck import Replica, parse_replica, parse_report
+from rackburst.placement.fsck import Batch, Replica, parse_replica, read_report, split_replicas
 
 _FILE_COLUMNS: dict[str, pa.DataType] = {
     "path": pa.string(),  # Relative to the dataset, as `/a/b`; empty if that is one file.
@@ -42,44 +40,32 @@ class Census:
             yield from zip(*columns.values(), strict=True)
 
 
-def read_census(chunks: Iterable[bytes], root: str) -> Census:
+def read_census(report: Iterable[Batch]) -> Census:
     numbers: dict[bytes, int] = defaultdict(count().__next__)
     number = numbers.__getitem__
     files, blocks = [], []
-    for batch in parse_report(chunks, root):
+    for batch in report:
         file_columns = [
             [row[0].decode(errors="replace") for row in batch.files],
             [int(row[1]) for row in batch.files],
-            [int(row[2]) for row in batch.files],
-            [row[3] != b"0" for row in batch.files],
+            [int(row[2] or 0) for row in batch.files],
+            [bool(row[3]) for row in batch.files],
         ]
         block_columns = [
             batch.block_files,
             [int(row[0]) for row in batch.blocks],
             [int(row[1]) for row in batch.blocks],
-            [list(map(number, row[2].split(b", "))) if row[2] else [] for row in batch.blocks],
+            [list(map(number, split_replicas(row[2]))) for row in batch.blocks],
         ]
         files.append(pa.record_batch(file_columns, schema=_FILES))
         blocks.append(pa.record_batch(block_columns, schema=_BLOCKS))
     return Census(
         pa.Table.from_batches(files, _FILES),
         pa.Table.from_batches(blocks, _BLOCKS),
-        [parse_replica(text.decode(errors="replace")) for text in numbers],
+        [parse_replica(text) for text in numbers],
     )
 
 
 def take_census(hdfs: Hdfs, path: str, storage_types: bool = False) -> Census:
     """Replicas come with their racks, or else with their storage types."""
-    root = path
-    # The page mangles quotes, & and < in the path that it is given, so we go by inode. An
-    # inode leads out of a snapshot, though, to the file as it is now.
-    if "/.snapshot/" not in f"{path}/" and not path.startswith("/.reserved/"):
-        root = inode_path(hdfs.files.require(path).file_id)
-    try:
-        return hdfs.namenode.fsck(root, storage_types, lambda chunks: read_census(chunks, root))
-    except FileNotFoundError:
-        raise NotFound(
-            f"The NameNode's /fsck page does not find {path!r}.",
-            "Check that it still exists. In a snapshot, the path must have none of & < > ' \".",
-            404,
-        ) from None
+    return read_report(hdfs, path, read_census, storage_types)

@@ -1,9 +1,11 @@
 """How much of a dataset each site holds."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 
-from rackburst.placement.census import Census
+from rackburst.placement.fsck import Batch, parse_replica, split_replicas
 from rackburst.placement.sites import Sites
 
 
@@ -34,20 +36,31 @@ class Coverage:
     unknown_racks: list[str]
 
 
-def coverage(census: Census, sites: Sites) -> Coverage:
-    owners = [sites.of(replica.rack, replica.ip) for replica in census.replicas]
-    readable = [replica.readable for replica in census.replicas]
-    # The empty name stands for no known site, and None for a replica that does not count.
-    names = [
-        (site.name if site else "") if ok else None
-        for site, ok in zip(owners, readable, strict=True)
-    ]
+def coverage(report: Iterable[Batch], sites: Sites) -> Coverage:
+    """Summed as the report streams by, in constant memory and without loading Arrow."""
+    unknown_racks = set()
+
+    @cache
+    def site_name(text: bytes) -> str | None:
+        """Empty for no known site; None for a replica that does not count."""
+        if not (replica := parse_replica(text)).readable:
+            return None
+        if site := sites.of(replica.rack, replica.ip):
+            return site.name
+        unknown_racks.add(replica.rack or "")
+        return ""
+
+    files = open_files = erasure_coded_files = 0
     blocks: Counter[tuple[str | None, ...]] = Counter()
     sizes: Counter[tuple[str | None, ...]] = Counter()
-    for _, length, replicas in census.block_rows():
-        holders = tuple(map(names.__getitem__, replicas))
-        blocks[holders] += 1
-        sizes[holders] += length
+    for batch in report:
+        files += len(batch.files)
+        open_files += sum(bool(is_open) for *_, is_open in batch.files)
+        erasure_coded_files += sum(not replication for *_, replication, _ in batch.files)
+        for (length, replicas), count in Counter(row[1:] for row in batch.blocks).items():
+            holders = tuple(map(site_name, split_replicas(replicas)))
+            blocks[holders] += count
+            sizes[holders] += count * int(length)
 
     def held(totals: Counter[tuple[str | None, ...]], *wanted: str) -> int:
         return sum(total for holders, total in totals.items() if set(wanted) & set(holders))
@@ -55,9 +68,9 @@ def coverage(census: Census, sites: Sites) -> Coverage:
     cloud = [site.name for site in sites.config.cloud_sites]
     on_premise = [site.name for site in sites.config.sites if not site.cloud]
     return Coverage(
-        files=census.files.num_rows,
-        open_files=census.files["open"].to_pylist().count(True),
-        erasure_coded_files=census.files["replication"].to_pylist().count(0),
+        files=files,
+        open_files=open_files,
+        erasure_coded_files=erasure_coded_files,
         blocks=blocks.total(),
         bytes=sizes.total(),
         cloud_blocks=held(blocks, *cloud),
@@ -75,7 +88,5 @@ def coverage(census: Census, sites: Sites) -> Coverage:
             )
             for site in sites.config.sites
         ],
-        unknown_racks=sorted(
-            {one.rack or "" for one, name in zip(census.replicas, names, strict=True) if name == ""}
-        ),
+        unknown_racks=sorted(unknown_racks),
     )

@@ -5,11 +5,16 @@ where a line begins with the folder's own path, and each pattern below needs a c
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple, TypeVar
 
 from rackburst.errors import RackburstError
-from rackburst.hadoop.transport import RemoteError, TryAgain, brief
+from rackburst.hadoop.cluster import Hdfs
+from rackburst.hadoop.transport import NotFound, RemoteError, TryAgain, brief
+from rackburst.hadoop.webhdfs import inode_path
+
+T = TypeVar("T")
 
 _FILE = re.compile(
     rb"([^:]*) (\d+) bytes, (?:replicated: replication=(\d+)|erasure-coded: policy=[^,\n]*),"
@@ -27,8 +32,7 @@ _REPLICA = re.compile(
 _NOT_ACTIVE = ("is not supported in state", "startup mode", "still not started")
 
 
-@dataclass(frozen=True)
-class Replica:
+class Replica(NamedTuple):
     """A holder and its state. A report gives either the rack or the storage type."""
 
     address: str
@@ -50,12 +54,37 @@ class Replica:
 class Batch:
     """Some rows of a report, as text. Blocks belong to files by position."""
 
-    files: list[tuple[bytes, ...]] = field(default_factory=list)  # path, length, replication, open
+    # Path, length, replication (empty if erasure-coded), and a mark if it is open.
+    files: list[tuple[bytes, ...]] = field(default_factory=list)
     blocks: list[tuple[bytes, ...]] = field(default_factory=list)  # id, length, replicas
     block_files: list[int] = field(default_factory=list)
 
 
-def parse_replica(text: str) -> Replica:
+def read_report(
+    hdfs: Hdfs, path: str, read: Callable[[Iterator[Batch]], T], storage_types: bool = False
+) -> T:
+    """Replicas come with their racks, or else their storage types. A failover restarts `read`."""
+    root = path
+    # The page mangles quotes, & and < in the path that it is given, so we go by inode. An
+    # inode leads out of a snapshot, though, to the file as it is now.
+    if "/.snapshot/" not in f"{path}/" and not path.startswith("/.reserved/"):
+        root = inode_path(hdfs.files.require(path).file_id)
+    try:
+        return hdfs.namenode.fsck(root, storage_types, lambda page: read(parse_report(page, root)))
+    except FileNotFoundError:
+        raise NotFound(
+            f"The NameNode's /fsck page does not find {path!r}.",
+            "Check that it still exists. In a snapshot, the path must have none of & < > ' \".",
+            404,
+        ) from None
+
+
+def split_replicas(text: bytes) -> list[bytes]:
+    return text.split(b", ") if text else []
+
+
+def parse_replica(data: bytes) -> Replica:
+    text = data.decode(errors="replace")
     if not (match := _REPLICA.fullmatch(text)):
         raise _not_a_report(text)
     address = match["holder"] or match["address"]
@@ -64,8 +93,7 @@ def parse_replica(text: str) -> Replica:
 
 def parse_report(chunks: Iterable[bytes], root: str) -> Iterator[Batch]:
     """Paths come out relative to `root`: empty for the root itself, else as `/a/b`."""
-    separator = b"\n" + root.rstrip("/").encode() + b"/" * (root == "/")
-    lead = b"/" * (root == "/")
+    separator = b"\n" + root.encode()
     unfinished, file_number, started = b"", -1, False
 
     def batch_of(pieces: list[bytes]) -> Batch:
@@ -74,8 +102,7 @@ def parse_report(chunks: Iterable[bytes], root: str) -> Iterator[Batch]:
         for piece in pieces:
             # A piece without a heading is a folder, or goes on with the file before it.
             if heading := _FILE.match(piece):
-                path, *rest = heading.groups(b"0")
-                batch.files.append((lead + path, *rest))
+                batch.files.append(heading.groups(b""))
                 file_number += 1
             blocks = _BLOCK.findall(piece)
             batch.blocks += blocks

@@ -1,0 +1,132 @@
+"""Measure the link, how fast HDFS stages, and how much that slows reads, all under one lease."""
+
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from math import ceil
+from pathlib import Path
+
+from rackburst.advice.calibrating import alpha, stream_rate
+from rackburst.burst.lease import LeaseLost
+from rackburst.burst.link_probe import measure_link, piece_sizes
+from rackburst.burst.release import release
+from rackburst.burst.stager import Progress, Stager
+from rackburst.config.schema import Config, Site
+from rackburst.errors import RackburstError
+from rackburst.hadoop.cluster import Cluster
+from rackburst.hadoop.dfsio import DfsioResult
+from rackburst.hadoop.dfsio_job import DfsioJob, hadoop_command
+from rackburst.model.calibration import Calibration
+from rackburst.units import parse_rate
+
+_MOST_FILES = 32
+_STILL_READS = 3
+
+
+class Calibrator:
+    """Making one changes nothing; its fields say what `measure` will write and move."""
+
+    def __init__(self, cluster: Cluster, config: Config, site: Site, seconds: float) -> None:
+        if not site.link:
+            raise RackburstError(
+                f"The site {site.name!r} declares no link, which sets how much data is moved.",
+                'Add the rate that rackburst may use to that site, as link = "1Gbit".',
+            )
+        hadoop_command()
+        self._cluster, self._config = cluster, config
+        self._stager = Stager(cluster, config)
+        self._link = parse_rate(site.link)
+        fleet = self._stager.fleet()
+        self._cloud_nodes = len(fleet.working(fleet.cloud))
+        block_bytes = cluster.settings.get_bytes("dfs.blocksize", 128 * 2**20)
+        self.files = min(_MOST_FILES, max(1, len(fleet.working(fleet.on_premise))))
+        self.file_bytes = block_bytes * ceil(self._link * seconds / self.files / block_bytes)
+        self.replication = cluster.settings.get_int("dfs.replication", 3)
+        self.probe_bytes = sum(piece_sizes(self._link))
+        self.on_yarn = self._yarn_is_all_on_premise()
+
+    def measure(self, jar: Path | None, tell: Callable[[str], object]) -> Calibration:
+        folder = self._stager.scratch_folder()
+        try:
+            return self._measure(folder, jar, tell)
+        finally:
+            # Whoever has taken the lease over may have staged data of their own since.
+            with suppress(LeaseLost):
+                self._stager.lease.confirm(within_seconds=0)
+                tell("Cleaning up")
+                release(self._cluster, self._config)
+
+    def _yarn_is_all_on_premise(self) -> bool:
+        """A reader in the cloud would time the link instead, and hold the staging up."""
+        if self._cluster.settings.get_trimmed("mapreduce.framework.name", "local") != "yarn":
+            return False
+        try:
+            nodes = self._cluster.resourcemanager.nodes()
+        except RackburstError:
+            return False
+        sites = [self._config.site_of_rack(node.rack) for node in nodes]
+        return bool(sites) and all(site and not site.cloud for site in sites)
+
+    def _measure(self, folder: str, jar: Path | None, tell: Callable[[str], object]) -> Calibration:
+        job = DfsioJob(f"{folder}/dfsio", self.files, self.file_bytes, self.on_yarn, jar)
+        arrived = threading.Event()
+
+        def read_until_arrived() -> list[DfsioResult]:
+            runs = [job.run("read")]
+            while not arrived.is_set():
+                runs.append(job.run("read"))
+            # The last one outlasted the movement.
+            return runs[:-1] or runs
+
+        # Leaving the pool waits for a running job, so none outlives the clean-up.
+        with ThreadPoolExecutor(1) as pool:
+            tell("Writing the test files")
+            pool.submit(job.run, "write").result()
+            tell("Timing the link")
+            rate_in, rate_out = measure_link(
+                self._cluster.hdfs().files, f"{folder}/link", self._link
+            )
+            tell("Reading while nothing moves")
+            # The first read only warms the caches, which are warm for all later ones.
+            _, *still = (pool.submit(job.run, "read").result() for _ in range(1 + _STILL_READS))
+            tell("Reading while the files are staged")
+            try:
+                moving = pool.submit(read_until_arrived)
+                delay, arrivals = self._stage(f"{job.folder}/io_data")
+            finally:
+                arrived.set()
+        seconds, staged_bytes = arrivals[-1]
+        delay = min(delay, seconds / 2)
+        return Calibration(
+            measured_at_ms=round(time.time() * 1000),
+            alpha=alpha(still, moving.result()),
+            read_rate=stream_rate(still),
+            staging_rate=staged_bytes / (seconds - delay),
+            staging_delay_seconds=delay,
+            arrivals=tuple(arrivals),
+            goodput_in=rate_in,
+            goodput_out=rate_out,
+            link=self._link,
+            cloud_nodes=self._cloud_nodes,
+        )
+
+    def _stage(self, path: str) -> tuple[float, list[tuple[float, float]]]:
+        """The time until copying begins, and B(t)."""
+        live = self._cluster.hdfs().namenode.settings()
+        # The NameNode plans copies in rounds, and hands them out in replies to heartbeats.
+        # Half of each period is a better figure than one draw of them.
+        periods = ("dfs.namenode.redundancy.interval.seconds", "dfs.heartbeat.interval")
+        delay = sum(live.get_seconds(key, 3, "s") for key in periods) / 2
+        began = time.monotonic()
+        self._stager.stage(path, 1)
+        delay += time.monotonic() - began
+        arrivals = [(0.0, 0.0)]
+
+        def note(progress: Progress) -> None:
+            if progress.cloud_bytes != arrivals[-1][1]:
+                arrivals.append((round(time.monotonic() - began, 2), progress.cloud_bytes))
+
+        self._stager.wait(note)
+        return delay, arrivals
