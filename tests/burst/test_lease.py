@@ -27,7 +27,7 @@ class MemoryFiles(dict):
             raise NotFound(f"{path} is missing.", "", 404, "FileNotFoundException")
         return self[path]
 
-    def write(self, path, data, avoid, through):
+    def write(self, path, data, avoid, through, replication):
         assert (avoid, through) == ([CLOUD.address], {node.web_address for node in ON_PREMISE})
         self[path] = data
 

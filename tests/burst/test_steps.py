@@ -153,7 +153,7 @@ def test_an_owners_policy_is_kept():
         (1, 2, Copies(on_premise=2, heard=1, racks=2), "aab", Phase.HOLDER_SILENT),
         (3, 4, Copies(on_premise=3, heard=3, racks=2, unknown_site=1), "aab", Phase.UNKNOWN_SITE),
         (3, 4, Copies(on_premise=2, heard=2, racks=2, cloud=1), "aab", Phase.COPYING),
-        (3, 3, Copies(on_premise=2, heard=2, racks=2, cloud=1), "ab", Phase.TOO_FEW_RACKS),
+        (3, 3, Copies(on_premise=2, heard=2, racks=2, cloud=1), "ab", Phase.TOO_FEW_NODES),
         (3, 3, Copies(on_premise=3, heard=3, racks=1, cloud=1), "aaa", Phase.ONE_RACK),
         (3, 3, Copies(on_premise=3, heard=3, racks=2, cloud=1), "aab", Phase.PINNED),
         (3, 3, Copies(3, 3, racks=2, cloud=1, unreported=True), "aab", Phase.UNREPORTED),

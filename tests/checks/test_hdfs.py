@@ -20,7 +20,7 @@ GOOD = HdfsSurvey(
     safe_mode=False,
     fleet=fleet(),
     storage_totals={"SSD": StorageTotals(CLOUD.capacity_bytes, 1)},
-    cloud_storage_types={CLOUD.address: frozenset({"SSD"})},
+    storage_types={CLOUD.address: frozenset({"SSD"})},
     policies=PolicySearch([], 1, True),
 )
 
@@ -33,7 +33,9 @@ def nodes(*extra):
     return {"fleet": fleet(*ON_PREMISE, CLOUD, *extra)}
 
 
-SILENT = {"cloud_storage_types": {CLOUD.address: None}}
+ONE_SSD_TOO_MANY = {"storage_totals": {"SSD": StorageTotals(1, 2)}}
+ALL_DISK = {one.address: {"DISK"} for one in ON_PREMISE}
+SILENT = {"storage_types": {CLOUD.address: None}}
 
 
 @pytest.mark.parametrize(
@@ -43,6 +45,7 @@ SILENT = {"cloud_storage_types": {CLOUD.address: None}}
         (SILENT, []),
         ({"settings": HadoopSettings({"dfs.namenode.redundancy.considerLoad": "false"})}, []),
         (nodes(node("192.0.2.1", "/old/x", state="Decommissioned")), []),
+        (ONE_SSD_TOO_MANY | {"storage_types": GOOD.storage_types | ALL_DISK}, []),
         ({"safe_mode": True}, ["safe-mode"]),
         (settings(BY_TYPE, "false"), ["consider-load"]),
         (settings("dfs.storage.policy.enabled", "false"), ["storage-policies"]),
@@ -51,9 +54,9 @@ SILENT = {"cloud_storage_types": {CLOUD.address: None}}
         (nodes(node("10.8.0.2", "/on/a")), ["site-disagrees"]),
         (nodes(node("10.0.1.9", None)), ["version"]),
         ({"fleet": fleet(*ON_PREMISE[:2], CLOUD)}, ["one-rack"]),
-        ({"cloud_storage_types": {CLOUD.address: {"SSD", "DISK"}}}, ["cloud-not-ssd"]),
+        ({"storage_types": {CLOUD.address: {"SSD", "DISK"}}}, ["cloud-not-ssd"]),
         (SILENT | {"storage_totals": {}}, ["cloud-not-ssd"]),
-        ({"storage_totals": {"SSD": StorageTotals(1, 2)}}, ["ssd-on-premise"]),
+        (ONE_SSD_TOO_MANY, ["ssd-on-premise"]),
         ({"policies": PolicySearch(["/hbase"], 9, True)}, ["ssd-policy"]),
         ({"fleet": fleet(*ON_PREMISE, replace(CLOUD, last_contact_seconds=60))}, ["no-cloud-node"]),
     ],

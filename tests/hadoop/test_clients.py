@@ -155,13 +155,30 @@ def test_data_is_sent_only_to_an_allowed_datanode():
     with fake_daemon(lambda _: (201, b"")) as cloud, fake_daemon(lambda _: (201, b"")) as local:
         choices = iter([cloud, local])
 
-        def redirect(_):
+        def redirect(target):
+            if target.startswith("/jmx"):
+                return 403, b""
             return 307, b"", {"Location": f"{next(choices).url}/webhdfs/v1/a"}
 
         with fake_daemon(redirect) as daemon:
             WebHdfs(service(daemon)).write("/a", b"x", [cloud.address], through=[local.address])
     assert query(daemon.requests[0])["excludedatanodes"] == cloud.address
     assert (len(cloud.requests), len(local.requests)) == (0, 1)
+
+
+def test_a_dead_datanode_is_excluded_by_its_transfer_address():
+    with fake_daemon(lambda _: None) as dead, fake_daemon(lambda _: (200, b"data")) as live:
+        facts = {"xferaddr": "127.0.0.1:9866", "infoAddr": dead.address}
+        nodes = {"127.0.0.1:9866": facts | {"lastContact": 1, "adminState": "In Service"}}
+
+        def answer(target):
+            if target.startswith("/jmx"):
+                return 200, {"beans": [{"LiveNodes": json.dumps(nodes)}]}
+            chosen = live if query(target).get("excludedatanodes") == facts["xferaddr"] else dead
+            return 307, b"", {"Location": f"{chosen.url}/webhdfs/v1/a"}
+
+        with fake_daemon(answer) as daemon:
+            assert WebHdfs(service(daemon)).read("/a") == b"data"
 
 
 NODE = {"id": "a:1", "nodeHostName": "a", "rack": "/r", "state": "RUNNING"}

@@ -23,6 +23,7 @@ CREATE_FIX = (
     f"As the HDFS superuser, run `hdfs dfs -mkdir -p {FOLDER}`, `hdfs dfs -chown USER:GROUP "
     f"{FOLDER}` and `hdfs dfs -chmod 770 {FOLDER}`, naming those who may stage and release."
 )
+_REPLICATION = 3
 _RECORD = re.compile(r"(\d{10})\.json", re.ASCII)
 _DRAFT = re.compile(r"(\d{10})\.[0-9a-f]+\.draft", re.ASCII)
 
@@ -115,8 +116,9 @@ class Journal:
                 "Check that rackburst.toml lists the racks in `hdfs dfsadmin -printTopology`.",
             )
         avoid = [node.address for node in set(fleet.nodes) - set(trusted)]
+        through = {node.web_address for node in trusted}
         try:
-            self._files.write(path, data, avoid, through={node.web_address for node in trusted})
+            self._files.write(path, data, avoid, through, min(_REPLICATION, len(trusted)))
         except RemoteError as error:
             raise _without_rights(error) from None
 

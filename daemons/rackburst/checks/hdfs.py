@@ -115,7 +115,7 @@ def check_racks(survey: HdfsSurvey) -> Iterator[Finding]:
 
 
 def check_storage_types(survey: HdfsSurvey) -> Iterator[Finding]:
-    fleet, types = survey.fleet, survey.cloud_storage_types
+    fleet, types = survey.fleet, survey.storage_types
     cloud = [node for node in fleet.cloud if node.address in types]
     untagged = [node for node in cloud if (types[node.address] or {"SSD"}) != {"SSD"}]
     ssd = survey.storage_totals.get("SSD", StorageTotals())
@@ -133,12 +133,14 @@ def check_storage_types(survey: HdfsSurvey) -> Iterator[Finding]:
             "so HDFS may store any file there.",
             _TAG_FIX,
         )
-    if ssd.nodes_in_service > len(tagged):
+    others = [node for node in fleet.nodes if node.in_service and node not in cloud]
+    suspects = [node for node in others if "SSD" in (types.get(node.address) or {"SSD"})]
+    if suspects and ssd.nodes_in_service > len(tagged):
         yield Finding(
             "ssd-on-premise",
             "error",
-            f"{ssd.nodes_in_service - len(tagged)} DataNode(s) outside the cloud have [SSD] "
-            "volumes, and that tag is how HDFS tells the cloud apart.",
+            f"There are [SSD] volumes outside the cloud, among {_hosts(suspects)}, and that tag "
+            "is how HDFS tells the cloud apart.",
             "Remove [SSD] from dfs.datanode.data.dir on on-premise DataNodes, and restart them.",
         )
 

@@ -37,8 +37,8 @@ class HdfsSurvey:
     safe_mode: bool
     fleet: Fleet
     storage_totals: dict[str, StorageTotals]
-    # By address, for the cloud DataNodes; None for one that did not tell.
-    cloud_storage_types: dict[str, frozenset[str] | None]
+    # By address, for the DataNodes that were asked; None for one that did not tell.
+    storage_types: dict[str, frozenset[str] | None]
     policies: PolicySearch
 
 
@@ -54,22 +54,20 @@ def survey_hdfs(
     hdfs: Hdfs, config: Config, leased: Collection[int] = (), search_seconds: float = 2
 ) -> HdfsSurvey:
     """`leased` are the ids of the files that the open lease has staged."""
+    totals = hdfs.namenode.storage_totals()
     info = hdfs.namenode.info()
     settings = hdfs.namenode.settings()
     fleet = Fleet(info.nodes, sites_of(config), heartbeat_seconds(settings))
-    cloud = [node for node in fleet.cloud if node.in_service]
-    with ThreadPoolExecutor(2 * PARALLEL_CALLS) as pool:
+    asked = [node for node in fleet.cloud if node.in_service]
+    if totals.get("SSD", StorageTotals()).nodes_in_service > len(asked):
+        asked = [node for node in fleet.nodes if node.in_service]
+    with ThreadPoolExecutor(4 * PARALLEL_CALLS) as pool:
         policies = pool.submit(search_policies, hdfs.files, leased, search_seconds)
-        types = pool.map(hdfs.namenode.storage_types, cloud)
-        return HdfsSurvey(
-            settings,
-            info.version,
-            info.safe_mode,
-            fleet,
-            hdfs.namenode.storage_totals(),
-            {node.address: found for node, found in zip(cloud, types, strict=True)},
-            policies.result(),
-        )
+        answers = pool.map(hdfs.namenode.storage_types, asked)
+        types = {node.address: found for node, found in zip(asked, answers, strict=True)}
+    return HdfsSurvey(
+        settings, info.version, info.safe_mode, fleet, totals, types, policies.result()
+    )
 
 
 def search_policies(files: WebHdfs, leased: Collection[int], seconds: float) -> PolicySearch:

@@ -1,6 +1,6 @@
 """The way in: clients for the cluster that HADOOP_CONF_DIR describes."""
 
-import os
+import ssl
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -26,6 +26,17 @@ class Hdfs:
     files: WebHdfs
 
 
+def _require_certificates(path: str) -> None:
+    try:
+        ssl.create_default_context(cafile=path)
+    except OSError as error:
+        raise RackburstError(
+            f"Cannot read certificates from {path}: {error.strerror}.",
+            "Set `ca_file` under [tls] to a PEM file. `keytool -exportcert -rfc` makes one from "
+            "a Java trust store.",
+        ) from None
+
+
 class Cluster:
     """Nothing is contacted until a client is used."""
 
@@ -35,10 +46,8 @@ class Cluster:
         kerberos = config.kerberos if config else None
         self._identity = Identity(authentication.lower() == "kerberos", kerberos)
         self._ca_file = config.tls.ca_file if config else None
-        if self._ca_file and not os.access(self._ca_file, os.R_OK):
-            raise RackburstError(
-                f"Cannot read the certificate file {self._ca_file}.", "Check `ca_file` under [tls]."
-            )
+        if self._ca_file:
+            _require_certificates(self._ca_file)
         self._file_systems: dict[str, Hdfs] = {}
 
     @classmethod

@@ -11,6 +11,7 @@ import requests
 from msgspec import Struct, field
 
 from rackburst.errors import RackburstError
+from rackburst.hadoop.namenode import NameNode
 from rackburst.hadoop.transport import NotFound, RemoteError, Service, TryAgain, Unreachable
 
 PARALLEL_CALLS = 8
@@ -258,11 +259,19 @@ class WebHdfs:
                 return service.finish(reply, lambda reply: reply.content)
             except TryAgain as error:
                 reason = f"{datanode.netloc}: {error}"
-                excluded.append(datanode.hostname or "")
+                excluded += self._transfer_addresses(datanode.netloc.lower())
         raise Unreachable(
             f"No DataNode would serve {path!r} ({reason}).",
             "Check that this host can resolve the DataNodes' names and reach their web ports.",
         )
+
+    def _transfer_addresses(self, web_address: str) -> tuple[str, ...]:
+        """A redirect names a host, but the NameNode excludes only by IP address."""
+        try:
+            nodes = NameNode(self._service).info().nodes
+        except RemoteError:
+            return ()
+        return tuple(node.address for node in nodes if node.web_address == web_address)
 
     def _json(self, method: str, path: str, op: str, *keys: str, **params: str | int) -> Any:
         service = self._service
