@@ -21,7 +21,10 @@ with open(sys.argv[1], "rb") as file:
     binary = file.readline() == b"Avro-Binary\\n"
     schema = fastavro.parse_schema(json.loads(file.readline()))
     while file.peek(1):
-        fastavro.schemaless_reader(file, schema) if binary else json.loads(file.readline().strip() or "0")
+        if binary:
+            fastavro.schemaless_reader(file, schema)
+        elif line := file.readline().strip():
+            json.loads(line)
 """
 
 
@@ -43,6 +46,7 @@ def main():
     args = parser.parse_args()
     args.folder.mkdir(parents=True, exist_ok=True)
     for form in args.forms:
+        # Hadoop's viewer insists on a name like its own.
         path = args.folder.resolve() / f"job_{args.tasks}_1-{form}.jhist"
         if not path.exists():
             schema, events = load(args.template)

@@ -16,6 +16,7 @@ from rackburst.model.run import Attempt, JobRun
 
 MAX_JOB_CHARACTERS = 2**29
 _CHUNK = 2**22
+_INDENT = re.compile(r"\n +")
 _BETWEEN_JOBS = re.compile(r"[\s,\[\]]*")
 _STATUS: dict[str | None, Status] = {"SUCCESS": "SUCCEEDED", "FAILED": "FAILED", "KILLED": "KILLED"}
 
@@ -59,6 +60,15 @@ def _shrink(found: dict[str, Any]) -> object:
     return msgspec.convert(found, _Task) if "taskID" in found else found
 
 
+def _read_on(text: IO[str], wanted: int) -> str:
+    """Some more of the trace, without the indentation that is over half of it."""
+    pieces, size = [], 0
+    while size <= wanted and (piece := text.read(_CHUNK)):
+        pieces.append(_INDENT.sub("\n", piece))
+        size += len(pieces[-1])
+    return "".join(pieces)
+
+
 def _objects(text: IO[str]) -> Iterator[object]:
     decode = json.JSONDecoder(object_hook=_shrink).raw_decode
     pending, at = "", 0
@@ -71,7 +81,7 @@ def _objects(text: IO[str]) -> Iterator[object]:
             pending, at = pending[at:], 0
             if len(pending) >= MAX_JOB_CHARACTERS:
                 raise ValueError(f"it does not end within {MAX_JOB_CHARACTERS >> 20} MiB") from None
-            more = text.read(min(max(_CHUNK, 3 * len(pending)), MAX_JOB_CHARACTERS - len(pending)))
+            more = _read_on(text, min(3 * len(pending), MAX_JOB_CHARACTERS - len(pending)))
             if not more:
                 if pending:
                     raise ValueError("it is cut short, or is not valid JSON") from None
