@@ -230,3 +230,9 @@ def test_a_calibration_scales_to_another_link_and_narrows_the_interval():
 def test_what_a_calibration_lacks_is_assumed():
     imported = Calibration(measured_at_ms=0, read_rate=5e7)
     assert burst(Strategy("staged", 0.5), calibration=imported) == burst(Strategy("staged", 0.5))
+
+
+def test_one_small_node_gains_a_large_job_next_to_nothing():
+    job = {"maps": 20_000, "map_seconds": 30, "input_bytes": 1e9, "slots": 400, "reduces": 100}
+    stay = burst(Strategy("stay"), job=job).seconds
+    assert burst(Strategy("remote"), 1, job=job).seconds == pytest.approx(stay, rel=0.02)

@@ -26,6 +26,10 @@ def plural(count: int, noun: str, nouns: str = "") -> str:
     return f"{count} {noun if count == 1 else nouns or noun + 's'}"
 
 
+def percent(part: float) -> str:
+    return f"{part:.0%}" if part >= 0.01 else f"{100 * part:.1g}%"
+
+
 def describe_cost(option: Option) -> str:
     if option.cost is None:
         return (
@@ -40,7 +44,7 @@ def describe_cost(option: Option) -> str:
 
 
 def describe_strategy(option: Option) -> str:
-    share = f"the last {option.share:.0%} of the input"
+    share = f"the last {percent(option.share)} of the input"
     awaited = "" if option.wait == 1 else f" once {option.wait:.0%} of that has arrived"
     return {
         "stay": "staying on-premise",
@@ -162,7 +166,7 @@ def _calibration_lines(options: Options) -> list[str]:
     guesses = {
         f"the link carries {format_rate(options.conditions.rate_in)} of payload": known.goodput_in,
         "HDFS copies at its default pace": known.staging_rate,
-        "moving data does not slow maps (α = 1)": known.alpha,
+        "moving data does not slow maps (alpha = 1)": known.alpha,
     }
     if guessed := [guess for guess, measured in guesses.items() if measured is None]:
         lead = "Not measured" if stored else "No calibration"

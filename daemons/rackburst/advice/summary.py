@@ -1,7 +1,7 @@
 """The cells and lines that the terminal and the report both show."""
 
 from rackburst.advice.answer import Advice
-from rackburst.advice.explain import describe_cost, plural
+from rackburst.advice.explain import describe_cost, percent, plural
 from rackburst.model.question import Option
 from rackburst.units import format_bytes, format_seconds
 
@@ -11,16 +11,16 @@ OPTION_COLUMNS = ("Nodes", "Strategy", "Time", "90% interval", "Over the link", 
 def option_cells(option: Option) -> list[str]:
     strategy: str = option.strategy
     if option.share and strategy != "two-rack":
-        strategy += f" {option.share:.0%}"
+        strategy += f" {percent(option.share)}"
     if option.wait_seconds:
         strategy += f", start at {format_seconds(option.wait_seconds)}"
     return [
         str(option.cloud_nodes),
         strategy + ("" if option.candidate else " (to compare)"),
         format_seconds(option.seconds),
-        " – ".join(map(format_seconds, option.interval_seconds)),
-        format_bytes(option.link_bytes) if option.cloud_nodes else "–",
-        describe_cost(option) if option.cloud_nodes else "–",
+        " to ".join(map(format_seconds, option.interval_seconds)),
+        format_bytes(option.link_bytes) if option.cloud_nodes else "-",
+        describe_cost(option) if option.cloud_nodes else "-",
     ]
 
 
@@ -31,7 +31,7 @@ def facts(advice: Advice) -> list[str]:
     lines = [
         f"Job: {advice.job}{runs}; {plural(len(chosen.iterations), 'iteration')} "
         f"on {plural(advice.on_premise_slots, 'on-premise slot')}.",
-        f"The published bounds for this choice are {low} – {high}"
+        f"The published bounds for this choice are {low} to {high}"
         + (
             ", since they count no cloud slot without data." if chosen.strategy == "remote" else "."
         ),

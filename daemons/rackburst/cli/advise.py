@@ -55,6 +55,8 @@ def run(args: argparse.Namespace) -> int:
 def _survey(args: argparse.Namespace) -> int:
     if not (sources := [*args.survey, *args.history]):
         raise RackburstError("There is nothing to survey.", "Give --survey a folder of histories.")
+    if args.save is not None or args.profile is not None:
+        raise RackburstError("A survey has no one profile.", "Leave out --save and --profile.")
     setup, prices = read_setup(args)
     question = read_question(args, prices)
     prospects = rank_jobs(

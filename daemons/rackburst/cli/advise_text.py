@@ -45,10 +45,10 @@ def survey_lines(prospects: Sequence[Prospect], setup: Setup) -> Iterator[str]:
 def _prospect_cells(each: Prospect) -> list[str]:
     cells = [printable(each.job)[:48], str(each.runs), str(each.maps), str(each.iterations)]
     if each.on_premise_seconds is None or each.seconds is None:
-        return [*cells, "unknown", "no advice", "–", "–"]
+        return [*cells, "unknown", "no advice", "-", "-"]
     cells.append(format_seconds(each.on_premise_seconds))
     if not each.cloud_nodes:
-        return [*cells, "no gain", "–", "–"]
+        return [*cells, "no gain", "-", "-"]
     saved = format_seconds(each.total_saved_seconds or 0)
     return [*cells, format_seconds(each.seconds), str(each.cloud_nodes), saved]
 

@@ -32,12 +32,12 @@ class JobModel:
         self._dataset, self._exact = dataset, exact
         self._use(job)
         self._unexplained = 0.0
-        # How long the recorded run took, and the timing of reducers that reproduces it.
-        self._recorded: tuple[float, float] | None = None
+        # The timing of reducers that reproduces the recorded run.
+        self._recorded_ask: float | None = None
         if job.observed:
             self._anchor(job.observed.map_phase_seconds, job.observed.reduce_phase_seconds)
         if reduces and job.reducers and reduces != len(job.reducers):
-            self._recorded = None
+            self._recorded_ask = None
             self._use(with_reducers(self.profile, reduces))
 
     def splits(self, any_order: bool = False) -> Splits:
@@ -54,10 +54,9 @@ class JobModel:
         return self._splits[any_order]
 
     def run(self, cluster: Cluster, link: Link, splits: Splits, arrived: float) -> JobResult:
-        if self._recorded and cluster.on_premise == self.profile.slots:
-            recorded_seconds, ask_seconds = self._recorded
-            if not cluster.cloud or cluster.cloud_ready > recorded_seconds:
-                cluster = cluster._replace(ask_seconds=ask_seconds)
+        as_recorded = not cluster.cloud and cluster.on_premise == self.profile.slots
+        if as_recorded and self._recorded_ask is not None:
+            cluster = cluster._replace(ask_seconds=self._recorded_ask)
         maps = run_maps(self.profile, splits.pending(arrived), cluster, link)
         end = self._reducers.run(maps, cluster.cloud_speed, link)
         seconds = max(maps.end, end + self._unexplained) + self.profile.commit_seconds
@@ -96,4 +95,4 @@ class JobModel:
         )
         whole = begin + map_phase + reduce_phase + job.commit_seconds
         self._unexplained = whole - replay(self.splits(), ask).seconds
-        self._recorded = whole, ask
+        self._recorded_ask = ask

@@ -93,6 +93,9 @@ def run_maps(job: JobProfile, pending: Pending, cluster: Cluster, link: Link) ->
 
     everywhere = cloud_reducers and not gated and ready <= begin
     asks = ReducerAsks(job, on_premise + cloud if everywhere else on_premise, ask_seconds)
+    # A group of cloud slots comes free as often as a larger one on-premise, so it is rationed.
+    most_in_cloud = len(job.reducers) * (1 if exact else cloud / (on_premise + cloud))
+    most_in_cloud = round(most_in_cloud) if cloud_reducers else 0
     shuffle_each = job.shuffle_bytes / total / len(job.reducers) if job.reducers else 0.0
     map_output = 0.0 if job.reducers else job.output_bytes / total
     map_bytes, map_seconds = bytes_before[-1] / total, seconds_before[-1] / total + gap
@@ -145,8 +148,9 @@ def run_maps(job: JobProfile, pending: Pending, cluster: Cluster, link: Link) ->
         if asks.unplaced:
             if (asked := asks.review(now, done, left)) and idle:
                 wake(asked)
-            if not node or (cloud_reducers and (cloud_maps or not gated)):
-                taken, started = asks.place(now, width)
+            room = ceil((most_in_cloud - reducers_in_cloud) * job.slots_per_reducer)
+            if not node or (room > 0 and (cloud_maps or not gated)):
+                taken, started = asks.place(now, min(width, room) if node else width)
                 if started:
                     reducers.append((now, node > 0, started))
                     if node:

@@ -1,5 +1,6 @@
 """A whole burst: boot, staging, and iteration after iteration."""
 
+from functools import cached_property
 from math import ceil, inf
 from statistics import fmean
 from typing import NamedTuple
@@ -13,7 +14,7 @@ from rackburst.model.map_phase import Cluster
 from rackburst.model.profile import Profile
 from rackburst.model.setup import Setup
 from rackburst.model.slow_start import LONGEST_ASK_SECONDS
-from rackburst.model.strategy import Strategy
+from rackburst.model.strategy import STAY, Strategy
 
 # Above this many tasks, slots are simulated in groups.
 EXACT_TASKS = 400
@@ -139,6 +140,13 @@ class Simulator:
                 steps += [step := self._settled(nodes, strategy, staged)] * left
                 now += left * (step.seconds + between)
                 break
+            if now < boot:
+                alone = self._settled(0, STAY, staged)
+                early = min(left, int((boot - now) / ((alone.seconds + between) or inf)))
+                if early:
+                    steps += [alone] * early
+                    now += early * (alone.seconds + between)
+                    continue
             step = self._iterate(nodes, strategy, _Start(staged, target, boot - now, begins - now))
             batch = [step]
             if iterations > _SHORT_RUN and now >= begins and step.staging_ended is None:
@@ -243,7 +251,25 @@ class Simulator:
             # A stride through the draws keeps this apart from the ApplicationMaster's place.
             ask_seconds=luck * 7 % 1 * LONGEST_ASK_SECONDS,
         )
-        return model.run(cluster, link, model.splits(strategy.kind == "two-rack"), link.arrived())
+        result = model.run(cluster, link, model.splits(strategy.kind == "two-rack"), link.arrived())
+        if exact:
+            return result
+        return result._replace(seconds=result.seconds * self._grouping_corrections[index])
+
+    @cached_property
+    def _grouping_corrections(self) -> list[float]:
+        """For each job, so that the error of grouping slots is not taken for a burst's gain."""
+
+        def on_premise(model: JobModel, exact: bool) -> float:
+            slots, _ = self.conditions.slots_for(model.profile, 0)
+            cluster = Cluster(slots, exact=exact, ask_seconds=LONGEST_ASK_SECONDS / 2)
+            link = Link(self.conditions.network(), 0, 0, 0)
+            return model.run(cluster, link, model.splits(), 0).seconds or 1.0
+
+        return [
+            on_premise(detailed, True) / on_premise(grouped, False)
+            for detailed, grouped in zip(self._jobs(True), self._jobs(False), strict=True)
+        ]
 
     def _jobs(self, exact: bool) -> list[JobModel]:
         if exact not in self._models:
