@@ -106,7 +106,8 @@ class Calibrator:
             staging_rate=staged_bytes / (seconds - delay),
             staging_delay_seconds=delay,
             arrivals=tuple(arrivals),
-            goodput_in=rate_in,
+            # One host may be unable to fill a link that all the DataNodes together did.
+            goodput_in=max(rate_in, staged_bytes / seconds),
             goodput_out=rate_out,
             link=self._link,
             cloud_nodes=self._cloud_nodes,

@@ -39,6 +39,12 @@ def measure_link(files: WebHdfs, folder: str, link: float) -> tuple[float, float
         written.append(number)
         return sizes[number]
 
+    def warm_up(number: int) -> int:
+        files.write(f"{folder}/warm-{number}", noise[:1024], replication=1)
+        return len(files.read(f"{folder}/warm-{number}"))
+
+    # A DataNode takes seconds over its first web request.
+    _rate(warm_up, range(4 * _STREAMS))
     rate_in = _rate(send, range(len(sizes)))
     rate_out = _rate(lambda number: len(files.read(f"{folder}/{number}")), sorted(written))
     files.delete(folder, recursive=True)

@@ -1,6 +1,7 @@
 """The `rackburst` command: picks a subcommand, and is the one place where errors are printed."""
 
 import argparse
+import io
 import os
 import sys
 from importlib import import_module
@@ -41,6 +42,9 @@ def _parse(argv: list[str]) -> argparse.Namespace:
 
 
 def main(argv: list[str] | None = None) -> int:
+    # A job's name or a path may hold characters that the terminal's encoding lacks.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         args = _parse(sys.argv[1:] if argv is None else argv)
         status: int = args.run(args)

@@ -90,12 +90,13 @@ class Lab:
         """Start a command in a session of its own. To signal it, signal its process group."""
         words = self.machine.entering(host, cwd or self.folder.disk("client"))
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        options = pipes | options
         return subprocess.Popen(
             [*words, *map(str, command)],
             env={**self.machine.environment(), **(env or {})},
             text=True,
             start_new_session=True,
-            **(pipes | options),
+            **options,
         )
 
     def run(

@@ -1,12 +1,14 @@
 """Points for the lab's KMeans, a way to run it, and an independent answer to check it by."""
 
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from rackburst.errors import RackburstError
 from rackburst.lab.cluster import Lab
 from rackburst.lab.spec import BLOCK_BYTES
 
@@ -51,6 +53,25 @@ def kmeans_command(
 
 def parse_iteration(line: str) -> Iteration:
     return msgspec.json.decode(line, type=Iteration)
+
+
+def run_kmeans(lab: Lab, command: list[str]) -> Iterator[Iteration]:
+    """Start the command now, and yield each iteration as it ends."""
+    log = lab.folder.log("kmeans")
+    with log.open("w") as errors:
+        process = lab.popen(command, stderr=errors)
+
+    def follow() -> Iterator[Iteration]:
+        assert process.stdout
+        with process.stdout as lines:
+            yield from map(parse_iteration, lines)
+        if process.wait():
+            raise RackburstError(
+                f"KMeans failed in the lab:\n{log.read_text()[-2000:]}",
+                "Check the machine's free memory and disk.",
+            )
+
+    return follow()
 
 
 def expected_centroids(points: Points, iterations: int) -> list[list[int]]:

@@ -1,0 +1,23 @@
+# Needs Python 3.11, a JDK, Maven and make. Everything else is fetched into this folder.
+UV := $(or $(shell command -v uv),.tools/bin/uv)
+
+.PHONY: demo test test-slow check
+
+demo: $(UV)
+	$(UV) run rackburst demo
+
+test: $(UV)
+	$(UV) run pytest $(PYTEST_ARGS)
+
+test-slow: $(UV)
+	$(UV) run --all-extras pytest -m slow $(PYTEST_ARGS)
+
+check: $(UV)
+	$(UV) run ruff check
+	$(UV) run ruff format --check
+	$(UV) run mypy
+	$(UV) run lint-imports
+
+.tools/bin/uv:
+	python3 -m pip install --quiet --disable-pip-version-check --target .tools uv || \
+	  { python3 -m venv --clear .tools && .tools/bin/pip install --quiet uv; }
