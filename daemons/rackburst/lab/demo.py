@@ -3,6 +3,7 @@
 import json
 import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from rackburst.errors import RackburstError
 from rackburst.lab import workload
 from rackburst.lab.cluster import Lab
 from rackburst.lab.spec import LabSpec
+from rackburst.store.outcomes import Outcome, save_outcome
 from rackburst.units import format_bytes
 
 SPEC = LabSpec(link="16Mbit")
@@ -80,9 +82,22 @@ class Demo:
             f"and {format_bytes(released - staged)} during the release."
         )
         self._check(burst[-1])
-        return DemoResult(
+        outcome = Outcome(
+            job_name=workload.PACED_JOB_NAME,
+            strategy=option["strategy"],
+            cloud_nodes=nodes,
+            iterations=_BURST_ITERATIONS,
             predicted_seconds=option["seconds"],
             actual_seconds=(burst[-1].finish_ms - burst[0].submit_ms) / 1000,
+            finished_at_ms=burst[-1].finish_ms,
+            paced=True,
+        )
+        # A home folder that cannot be written should not cost the user the demo's result.
+        with suppress(OSError, RackburstError):
+            save_outcome(outcome)
+        return DemoResult(
+            predicted_seconds=outcome.predicted_seconds,
+            actual_seconds=outcome.actual_seconds,
             on_premise_seconds=_BURST_ITERATIONS * (first.finish_ms - first.submit_ms) / 1000,
             iterations=_BURST_ITERATIONS,
             cloud_nodes=nodes,

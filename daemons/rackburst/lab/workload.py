@@ -14,6 +14,7 @@ from rackburst.lab.spec import BLOCK_BYTES
 
 DIMENSIONS = 16
 CLUSTERS = 8
+PACED_JOB_NAME = "kmeans (paced)"
 Points = NDArray[np.int64]
 
 
