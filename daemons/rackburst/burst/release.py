@@ -1,9 +1,8 @@
 """Take the lease over, and put every file back as it was."""
 
-import posixpath
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -14,13 +13,17 @@ from rackburst.burst.lease import CONFIRM_SECONDS, Lease, LeaseLost
 from rackburst.burst.observe import Observer
 from rackburst.burst.pace import Pace
 from rackburst.burst.records import Entry
+from rackburst.burst.release_notes import explain, snapshot_notes
 from rackburst.burst.steps import Phase, Step, last_step, release_step, safe_beside_cloud_copy
 from rackburst.checks.finding import Finding, refuse_on_errors, some_of
 from rackburst.config.schema import Config
 from rackburst.errors import RackburstError
 from rackburst.hadoop.cluster import Cluster
+from rackburst.hadoop.dfsadmin import request_block_report
+from rackburst.hadoop.namenode import DataNode
+from rackburst.hadoop.settings import HadoopSettings
 from rackburst.hadoop.transport import RemoteError
-from rackburst.hadoop.webhdfs import FileStatus, ancestors
+from rackburst.hadoop.webhdfs import FileStatus
 from rackburst.placement.copies import CopyCounter
 
 PATIENCE_SECONDS = 120.0
@@ -28,41 +31,8 @@ _TAKEOVER_ATTEMPTS = 20
 # Time for the holder before us to notice, and for its last calls to land.
 _GRACE_SECONDS = 3 * CONFIRM_SECONDS
 
-_STOP_CLOUD = "It goes when the cloud nodes are stopped."
-_EXPLANATIONS = {
-    Phase.COPYING: (
-        "HDFS has not yet rebuilt the on-premise replicas of {}.",
-        "Keep the cloud nodes up, and check that the on-premise DataNodes have room.",
-    ),
-    Phase.HOLDER_SILENT: (
-        "The on-premise holders of {} do not answer, so the extra replica may be the only one.",
-        "Keep the cloud nodes up. Restart those DataNodes, or wait until HDFS declares them dead.",
-    ),
-    Phase.UNKNOWN_SITE: (
-        "A DataNode of no known site holds {}, and HDFS might keep its replica over ours.",
-        "List its rack under a site in rackburst.toml, or decommission it.",
-    ),
-    Phase.DELETING: ("HDFS has not yet deleted the cloud copy of {}.", _STOP_CLOUD),
-    Phase.UNREPORTED: (
-        "Since its failover the NameNode awaits block reports, and keeps the cloud copy of {}.",
-        "Run `hdfs dfsadmin -triggerBlockReport HOST:IPC_PORT` for each DataNode, "
-        "or stop the cloud nodes.",
-    ),
-    Phase.TOO_FEW_NODES: (
-        "Too few on-premise DataNodes are up to hold all replicas of {}, so a cloud copy stays.",
-        "Bring the missing DataNodes back before stopping the cloud nodes.",
-    ),
-    Phase.ONE_RACK: (
-        "HDFS keeps the cloud copy of {}, whose on-premise replicas are all in one rack.",
-        _STOP_CLOUD,
-    ),
-    Phase.PINNED: (
-        "HDFS keeps the cloud copy of {}, as it does when a snapshot was taken while staged.",
-        "Delete that snapshot; it also pins the extra replica once the cloud nodes are gone.",
-    ),
-}
 _NOT_RESTORED = {Phase.COPYING, Phase.HOLDER_SILENT, Phase.UNKNOWN_SITE}
-_WILL_NOT_PASS = {Phase.TOO_FEW_NODES, Phase.ONE_RACK, Phase.PINNED, Phase.UNKNOWN_SITE}
+_FINAL = {Phase.DONE, Phase.TOO_FEW_NODES, Phase.ONE_RACK, Phase.PINNED, Phase.UNKNOWN_SITE}
 
 
 @dataclass(frozen=True)
@@ -82,10 +52,36 @@ class _Pass:
     refused: dict[Entry, RemoteError]
     in_flight: int = 0
     replicas: int = 0
+    unreported: list[DataNode] = field(default_factory=list)
 
     @property
     def phases(self) -> Counter[Phase]:
         return Counter(step.phase for step, _ in self.files if step.entry not in self.refused)
+
+
+class _BlockReports:
+    """After a failover HDFS keeps surplus replicas until their holders report, hours later."""
+
+    def __init__(self, settings: HadoopSettings, patience_seconds: float) -> None:
+        self._settings = settings
+        interval = settings.get_seconds("dfs.blockreport.intervalMsec", 21600, "ms")
+        self._due_soon = interval <= patience_seconds
+        self._asked: set[str] = set()
+        self._refused = False
+
+    def request(self, nodes: Iterable[DataNode]) -> None:
+        # One node after another, so that the NameNode is not flooded.
+        for node in nodes:
+            if node.address not in self._asked and not self._refused:
+                self._asked.add(node.address)
+                self._refused = not request_block_report(self._settings, node)
+
+    def final_phases(self) -> set[Phase]:
+        """Those that waiting will not change."""
+        if self._refused and not self._due_soon:
+            return _FINAL | {Phase.UNREPORTED}
+        # Between a report and the NameNode's next scan, a copy looks pinned.
+        return _FINAL - {Phase.PINNED} if self._asked else _FINAL
 
 
 def release(
@@ -102,16 +98,15 @@ def release(
     time.sleep(_GRACE_SECONDS)
     if lease.open and lease.open.scratch:
         cluster.hdfs().files.delete(journal.scratch_folder(lease.id), recursive=True)
-    final = _WILL_NOT_PASS | {Phase.DONE}
-    if cluster.settings.get_seconds("dfs.blockreport.intervalMsec", 21600, "ms") > patience_seconds:
-        final.add(Phase.UNREPORTED)
     pace, quiet_passes = Pace(patience_seconds), 0
+    reports = _BlockReports(cluster.settings, patience_seconds)
     while True:
         last = _one_pass(cluster, observer, lease, began)
         phases = last.phases
         on_progress(phases[Phase.DONE] + len(last.deleted), len(lease.entries))
+        reports.request(last.unreported)
         acted = any(step.acts and step.entry not in last.refused for step, _ in last.files)
-        quiet = not acted and not last.in_flight and phases.keys() <= final
+        quiet = not acted and not last.in_flight and phases.keys() <= reports.final_phases()
         quiet_passes = quiet_passes + 1 if quiet else 0
         state = (frozenset(phases.items()), last.in_flight, last.replicas)
         if quiet_passes == 2 or not pace.rest(state):
@@ -151,6 +146,15 @@ def _one_pass(cluster: Cluster, observer: Observer, lease: Lease, began: float) 
             result.refused |= carry_out(cluster, lease, "release", steps)
             result.files += zip(steps, (seen.status for seen in batch), strict=True)
             result.replicas += sum(len(block.replicas) for seen in batch for block in seen.blocks)
+            stale = {
+                replica.address
+                for step, seen in zip(steps, batch, strict=True)
+                if step.phase is Phase.UNREPORTED
+                for block in seen.blocks
+                for replica in block.replicas
+                if replica.unreported
+            }
+            result.unreported += [node for node in fleet.nodes if node.address in stale]
     return result
 
 
@@ -168,15 +172,7 @@ def _finish(cluster: Cluster, lease: Lease, last: _Pass) -> Released:
             left[phase, restored].append(step.entry.path)
     for batch in batches(steps):
         last.refused |= carry_out(cluster, lease, "release", batch)
-    findings = [
-        Finding(
-            phase.name.lower(),
-            "warning" if restored else "error",
-            _EXPLANATIONS[phase][0].format(some_of(paths)),
-            _EXPLANATIONS[phase][1],
-        )
-        for (phase, restored), paths in left.items()
-    ]
+    findings = [explain(phase, paths, restored) for (phase, restored), paths in left.items()]
     for error in list(last.refused.values())[:1]:
         cause = f"Cannot restore {some_of(entry.path for entry in last.refused)}. {error.cause}"
         findings.append(Finding("refused", "error", cause, error.fix))
@@ -185,21 +181,7 @@ def _finish(cluster: Cluster, lease: Lease, last: _Pass) -> Released:
     except RackburstError as error:
         again = "The lease stays open: run `rackburst release` again afterwards."
         raise RackburstError(error.cause, f"{error.fix}\n{again}") from None
-    findings += _snapshot_notes(cluster, last.deleted)
+    findings += snapshot_notes(cluster, last.deleted)
     lease.close()
     in_cloud = sum(map(len, left.values()))
     return Released(lease.id, len(last.files), len(last.deleted), in_cloud, findings)
-
-
-def _snapshot_notes(cluster: Cluster, deleted: Iterable[Entry]) -> Iterator[Finding]:
-    folders = {(entry.name_service, path) for entry in deleted for path in ancestors(entry.path)}
-    for name_service, folder in sorted(folders):
-        with suppress(RemoteError):
-            if any(cluster.hdfs(name_service).files.list(posixpath.join(folder, ".snapshot"))):
-                yield Finding(
-                    "deleted-in-snapshot",
-                    "warning",
-                    f"Staged files under {some_of([folder])} were deleted. A snapshot taken while "
-                    "they were staged would keep their SSD policy and their cloud copy.",
-                    "Delete any such snapshot before the next burst.",
-                )

@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import Struct, field
 
 from rackburst.hadoop.settings import HadoopSettings
-from rackburst.hadoop.transport import CONNECT_SECONDS, Service
+from rackburst.hadoop.transport import CONNECT_SECONDS, Service, member
 
 _BASE = "/ws/v1/cluster"
 
@@ -22,16 +22,9 @@ class NodeManager(Struct, frozen=True):
     labels: list[str] | str | None = field(default=None, name="nodeLabels")
 
 
-def _member(value: Any, *keys: str) -> Any:
-    """YARN writes an empty collection as null, as {} or not at all."""
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
-
-
 def is_active(service: Service, url: str) -> bool:
     reply = service.ask(url, "GET", f"{_BASE}/info", read=service.decode, timeout=CONNECT_SECONDS)
-    return _member(reply, "clusterInfo", "haState") in ("ACTIVE", None)
+    return member(reply, "clusterInfo", "haState") in ("ACTIVE", None)
 
 
 class ResourceManager:
@@ -43,13 +36,13 @@ class ResourceManager:
         reply = self.service.call(
             "GET", f"{_BASE}/info", read=self.service.decode, standby_answers=True
         )
-        return self.service.convert(_member(reply, "clusterInfo"), dict[str, Any])
+        return self.service.convert(member(reply, "clusterInfo"), dict[str, Any])
 
     def nodes(self, states: str = "RUNNING") -> list[NodeManager]:
         reply = self.service.get_json(f"{_BASE}/nodes", {"states": states})
         if not isinstance(reply, dict) or "nodes" not in reply:
             raise self.service.strange_reply("no list of nodes")
-        found = _member(reply, "nodes", "node") or []
+        found = member(reply, "nodes", "node") or []
         return self.service.convert(
             [found] if isinstance(found, dict) else found, list[NodeManager]
         )
@@ -57,7 +50,7 @@ class ResourceManager:
     def scheduler(self) -> dict[str, Any]:
         """The `schedulerInfo` object, whose shape depends on the scheduler."""
         reply = self.service.get_json(f"{_BASE}/scheduler")
-        return self.service.convert(_member(reply, "scheduler", "schedulerInfo"), dict[str, Any])
+        return self.service.convert(member(reply, "scheduler", "schedulerInfo"), dict[str, Any])
 
     def settings(self) -> HadoopSettings:
         """What the daemon is running with, defaults included."""

@@ -63,6 +63,13 @@ def brief(message: str) -> str:
     return "".join(c if c.isprintable() else " " for c in " ".join(text.split()))[:400]
 
 
+def member(value: Any, *keys: str) -> Any:
+    """YARN writes an empty collection as null, as {} or not at all."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
 def _why(error: BaseException) -> str:
     # The outer layers quote the URL, which may hold a delegation token.
     while inner := error.__cause__ or error.__context__:

@@ -85,7 +85,7 @@ class CopyCounter:
                 heard += lately and fleet.answers(node)
                 not_on_disk += replica.storage_type != "DISK"
                 racks.add(node.rack)
-        unreported = any(replica.state == "STALE_BLOCK_CONTENT" for replica in replicas)
+        unreported = any(replica.unreported for replica in replicas)
         return Copies(
             on_premise, heard, not_on_disk, len(racks), cloud, unknown_site, leaving, unreported
         )

@@ -45,6 +45,11 @@ class Replica(NamedTuple):
         return self.address.rpartition(":")[0].strip("[]")
 
     @property
+    def unreported(self) -> bool:
+        """Its holder has not listed its blocks since the NameNode became active."""
+        return self.state == "STALE_BLOCK_CONTENT"
+
+    @property
     def readable(self) -> bool:
         """Neither damaged nor about to be deleted."""
         return self.state not in ("CORRUPT", "EXCESS")
