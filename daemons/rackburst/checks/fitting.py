@@ -97,6 +97,5 @@ def cost_of_racks(cluster: Cluster, daemons: list[Daemon], sites: Sites) -> dict
         present = {one.rack for one in daemon.workers if one.names[0] in racks}
         service = daemon.name_service or ""
         if len(present) == 1 < len(set(racks.values())) and service not in costs:
-            replication = daemon.runs_with(cluster.settings).get_int("dfs.replication", 3)
-            costs[service] = split_cost(cluster.hdfs(service), racks, replication)
+            costs[service] = split_cost(cluster.hdfs(service), racks)
     return costs

@@ -65,7 +65,7 @@ class Plan:
         yield Step("Give back what is staged.", [self._rackburst("release")])
         yield Step("Stop the cloud nodes and destroy their disks.")
         yield Step(
-            "Remove the journal, as the HDFS superuser.",
+            "Only once `release` has succeeded, remove the journal, as the HDFS superuser.",
             [f"hdfs dfs -rm -r -f -skipTrash {self.journal_folder}"],
         )
         yield from self._edit_and_restart({key: self._present(key) for key in self._new_values()})
@@ -114,7 +114,7 @@ class Plan:
         ]
         for file, hosts in _WHERE.items():
             if own := [setting for setting in settings if setting.file == file]:
-                yield Step(f"Edit {file} on {hosts}, replacing any earlier value.", settings=own)
+                yield Step(f"Edit {file} on {hosts}. A key must stand only once.", settings=own)
         if not settings:
             return
         yarn_too = self.needs_script and answering(self.daemons, "ResourceManager")

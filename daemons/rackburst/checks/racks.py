@@ -15,7 +15,7 @@ from rackburst.topology.script import rack_finder
 
 State = Literal["agrees", "differs", "unmapped", "untold"]
 CLOUD_AS_ON_PREMISE = "cloud-as-on-premise"
-_REBUILD = "Run `rackburst topology build`, copy the script to every host, and restart the"
+_REBUILD = "Run `rackburst topology build DIR`, copy the script to every host, and restart the"
 
 
 @dataclass(frozen=True)
@@ -63,16 +63,16 @@ def is_cloud(config: Config, rack: str | None) -> bool:
 
 
 def check_placings(config: Config, placings: Iterable[Placing]) -> Iterator[Finding]:
-    groups: dict[tuple[str, str, str], list[str]] = {}
+    groups: dict[tuple[str, str], list[Placing]] = {}
     for placing in placings:
         problem: str = placing.state
         held_in = config.site_of_rack(placing.worker.rack or "")
         if is_cloud(config, placing.mapped_rack) and held_in and not held_in.cloud:
             problem = CLOUD_AS_ON_PREMISE
-        groups.setdefault((problem, str(placing.daemon), placing.daemon.kind), []).append(
-            str(placing)
-        )
-    for (problem, daemon, kind), nodes in groups.items():
+        groups.setdefault((problem, placing.daemon.kind), []).append(placing)
+    for (problem, kind), group in groups.items():
+        daemon = f"{kind} on {some_of(sorted({placing.daemon.host for placing in group}))}"
+        nodes = sorted(set(map(str, group)))
         restart = f"{_REBUILD} {kind}, which keeps the script's first answers."
         if problem == CLOUD_AS_ON_PREMISE:
             cause = f"The {daemon} has cloud nodes in on-premise racks: {some_of(nodes)}."

@@ -2,9 +2,10 @@
 
 import subprocess
 from collections.abc import Iterator
+from typing import get_args
 
 from rackburst.checks.finding import Finding, some_of
-from rackburst.checks.survey import Daemon, answering
+from rackburst.checks.survey import Daemon, Kind, answering
 from rackburst.errors import RackburstError
 from rackburst.hadoop.settings import HadoopSettings
 from rackburst.placement.sites import Sites
@@ -24,15 +25,20 @@ def uses_script(settings: HadoopSettings) -> bool:
     return settings.get_trimmed(MAPPING_KEY, SCRIPT_MAPPING) == SCRIPT_MAPPING
 
 
+def _has_no_map(daemon: Daemon) -> bool:
+    settings = daemon.settings
+    return settings is not None and uses_script(settings) and not settings.get_trimmed(SCRIPT_KEY)
+
+
 def check_script(sites: Sites, daemons: list[Daemon], local: HadoopSettings) -> Iterator[Finding]:
-    for daemon in answering(daemons):
-        settings = daemon.settings
-        if settings is not None and uses_script(settings) and not settings.get_trimmed(SCRIPT_KEY):
+    for kind in get_args(Kind):
+        if hosts := [daemon.host for daemon in answering(daemons, kind) if _has_no_map(daemon)]:
             yield Finding(
                 "no-script",
-                "error" if daemon.kind == "NameNode" else "warning",
-                f"The {daemon} runs with no topology script, so it cannot tell the sites apart.",
-                f"{_BUILD} Set {SCRIPT_KEY} to it in core-site.xml, and restart the {daemon.kind}.",
+                "error" if kind == "NameNode" else "warning",
+                f"The {kind} on {some_of(hosts)} runs with no topology script, so it cannot tell "
+                "the sites apart.",
+                f"{_BUILD} Set {SCRIPT_KEY} to it in core-site.xml, and restart the {kind}.",
             )
     # Only a program that this host's own settings name is run, never one that a daemon names.
     if uses_script(local) and (script := local.get_trimmed(SCRIPT_KEY)):

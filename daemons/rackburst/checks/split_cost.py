@@ -21,7 +21,7 @@ class SplitCost:
     counted: bool
 
 
-def split_cost(hdfs: Hdfs, racks: Mapping[str, str], replication: int) -> SplitCost:
+def split_cost(hdfs: Hdfs, racks: Mapping[str, str]) -> SplitCost:
     """One copy moves of each block whose copies all land in one of `racks` (by address)."""
     totals, convert = hdfs.namenode.bean("FSNamesystem"), hdfs.namenode.service.convert
     blocks = convert(totals.get("BlocksTotal"), int)
@@ -30,8 +30,12 @@ def split_cost(hdfs: Hdfs, racks: Mapping[str, str], replication: int) -> SplitC
             return _count(hdfs, racks)
         except RemoteError:
             pass  # Only a user who may read everything can list every block.
-    share = chance_of_one_rack(list(Counter(racks.values()).values()), replication)
-    stored = convert(totals.get("CapacityUsed"), int) / max(1, min(replication, len(racks)))
+    # Files often differ from dfs.replication, so go by the copies that exist.
+    copies = max(1, sum(node.blocks for node in hdfs.namenode.info().nodes) / max(1, blocks))
+    sizes, fewer = list(Counter(racks.values()).values()), int(copies)
+    share = (fewer + 1 - copies) * chance_of_one_rack(sizes, fewer)
+    share += (copies - fewer) * chance_of_one_rack(sizes, fewer + 1)
+    stored = convert(totals.get("CapacityUsed"), int) / copies
     return SplitCost(round(blocks * share), round(stored * share), blocks, counted=False)
 
 

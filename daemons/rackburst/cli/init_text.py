@@ -56,6 +56,7 @@ def describe(
             f"After the restart HDFS moves {'' if cost.counted else 'about '}"
             f"{format_bytes(cost.bytes)} between on-premise nodes: one copy of {cost.blocks:,} "
             f"of the {cost.of_blocks:,} blocks in {service}."
+            + ("" if cost.counted else " That is a rough figure, from the cluster's totals.")
         )
     for daemon in daemons:
         if daemon.failure:
