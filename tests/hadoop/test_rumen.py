@@ -51,6 +51,11 @@ def test_jobs_are_found_whatever_their_names_and_wherever_reads_end(tmp_path_fac
         assert [run.name for run in read_runs(path)] == names
 
 
+def test_half_a_character_in_a_name_is_replaced(tmp_path):
+    (tmp_path / "trace").write_text(json.dumps(job(1, "sort\ud800")))
+    assert read_runs(tmp_path / "trace")[0].name == "sort?"
+
+
 def test_a_cut_trace_keeps_its_whole_jobs(tmp_path):
     (tmp_path / "trace").write_text(json.dumps(job(1)) + json.dumps(job(2))[:-40])
     warnings = []

@@ -104,6 +104,11 @@ def read_trace(text: IO[str], origin: str, warn: Callable[[str], None]) -> list[
     return runs
 
 
+def _text(value: str) -> str:
+    """JSON can spell half a character, which no output could encode."""
+    return value.encode("utf-8", "replace").decode()
+
+
 def _known(count: int) -> int | None:
     return count if 0 <= count < 2**63 else None
 
@@ -142,12 +147,12 @@ def _run(job: _Job, origin: str) -> JobRun:
         problems += missing_tasks(attempts, job.totalMaps, job.totalReduces)
     properties = {key: str(value) for key, value in (job.jobProperties or {}).items()}
     return JobRun(
-        job_id=job.jobID,
-        name=job.jobName or "",
+        job_id=_text(job.jobID),
+        name=_text(job.jobName or ""),
         status=status,
         attempts=attempts,
-        user=job.user,
-        queue=job.queue,
+        user=job.user and _text(job.user),
+        queue=job.queue and _text(job.queue),
         submit_ms=moment(job.submitTime),
         launch_ms=moment(job.launchTime),
         finish_ms=moment(job.finishTime),

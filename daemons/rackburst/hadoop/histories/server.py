@@ -25,7 +25,7 @@ from rackburst.hadoop.histories.files import read_path
 from rackburst.hadoop.histories.hdfs_files import HdfsFiles
 from rackburst.hadoop.histories.job_settings import schedule_settings
 from rackburst.hadoop.settings import HadoopSettings
-from rackburst.hadoop.transport import NotFound
+from rackburst.hadoop.transport import NotFound, member
 from rackburst.hadoop.webhdfs import PARALLEL_CALLS
 from rackburst.model.run import Attempt, JobRun
 
@@ -71,12 +71,6 @@ class _Attempt(Struct, rename="camel"):
 class _Pair(Struct):
     name: str
     value: Any = None
-
-
-def _member(value: Any, *keys: str) -> Any:
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
 
 
 def _as_list(value: Any) -> Any:
@@ -130,10 +124,10 @@ class HistoryServer:
                 "Check the id, and that the job has ended. Histories are kept for seven days, "
                 "unless mapreduce.jobhistory.max-age-ms says otherwise.",
             ) from error
-        return self._service.convert(_member(reply, "job"), _Job)
+        return self._service.convert(member(reply, "job"), _Job)
 
     def _list(self, path: str, kind: type[T], *keys: str) -> list[T]:
-        return self._items(_member(self._service.get_json(_JOBS + path), *keys), kind)
+        return self._items(member(self._service.get_json(_JOBS + path), *keys), kind)
 
     def _items(self, value: Any, kind: type[T]) -> list[T]:
         return [
@@ -141,12 +135,12 @@ class HistoryServer:
         ]
 
     def _run(self, job: _Job) -> JobRun:
-        conf = _member(self._service.get_json(f"{_JOBS}/{job.id}/conf"), "conf")
+        conf = member(self._service.get_json(f"{_JOBS}/{job.id}/conf"), "conf")
         # The file says more and costs the server nothing, but is usually closed to other users.
         with suppress(RackburstError):
-            if run := self._from_file(job.id, str(_member(conf, "path") or "")):
+            if run := self._from_file(job.id, str(member(conf, "path") or "")):
                 return run
-        pairs = self._items(_member(conf, "property"), _Pair)
+        pairs = self._items(member(conf, "property"), _Pair)
         values = {pair.name: str(pair.value) for pair in pairs if pair.value is not None}
         return self._from_calls(job, schedule_settings(HadoopSettings(values)))
 
