@@ -173,6 +173,7 @@ def test_a_survey_ranks_recurring_jobs_by_gain(rackburst, tmp_path):
         for name, maps in (("short\x1b[2J", [10] * 30), ("tiny", [10] * 2))
         for day in (1, 2)
     ]
+    others += [made_run(name="", at=at) for at in (5000, 6000)]
     write_trace(tmp_path / "all.json", [*others, *long, made_run(name="once", at=77)])
     found = answer(rackburst("advise", "--survey", "all.json", "--json"))
     assert [(each["job"][:4], each["iterations"], each["verdict"]) for each in found] == [

@@ -76,18 +76,19 @@ def test_staying_names_the_bottleneck(job, cloud, bottleneck):
     answer = advice(job, cloud)
     assert (answer.verdict, answer.bottleneck) == ("stay", bottleneck)
     assert answer.reason.startswith("Do not burst: ")
+    assert answer.break_even_iterations is None or answer.break_even_iterations > 10
 
 
-def test_break_even_is_where_the_burst_starts_to_win():
+def test_break_even_is_where_the_burst_starts_to_pay():
     def gain(iterations):
         answer = advice(
             iterations=iterations, nodes=(4,), strategies=("wait",), share=0.7, cloud={"link": 4e6}
         )
         burst = next(each for each in answer.options if each.strategy == "wait")
-        return answer.on_premise_seconds - burst.seconds, answer.break_even_iterations
+        return 1 - burst.seconds / answer.on_premise_seconds, answer.break_even_iterations
 
     count = gain(10)[1]
-    assert gain(count - 1)[0] <= 0 < gain(count)[0]
+    assert gain(count - 1)[0] < 0.05 <= gain(count)[0]
 
 
 def test_the_advised_strategy_can_be_predicted_again():

@@ -56,8 +56,8 @@ class Advice(Struct, frozen=True, kw_only=True):
         for option in frontier:
             if option.seconds < steps[-1].seconds * 0.99:
                 steps.append(option)
-        if len(steps) < 3:
-            steps = frontier
+        if len(steps) == 1:
+            steps += sorted(frontier[1:], key=lambda option: round(option.seconds))[:1]
         picks = {round(index * (len(steps) - 1) / (most - 2)) for index in range(most - 1)}
         nodes = {steps[index].cloud_nodes for index in picks} | {self.recommended.cloud_nodes}
         return [option for option in frontier if option.cloud_nodes in nodes]

@@ -122,7 +122,7 @@ def reason(
         return f"Stay on-premise: it takes {staying}.{ending}"
     later = ""
     if break_even and break_even > question.iterations:
-        later = f" A burst would be faster from {plural(break_even, 'iteration')} on."
+        later = f" A burst would pay from {plural(break_even, 'iteration')} on."
     return (
         f"Do not burst: {_BOTTLENECKS[limit]}. On-premise takes {staying}, and the best burst "
         f"{format_seconds(nearest.seconds)}.{later}"

@@ -37,11 +37,9 @@ def facts(advice: Advice) -> list[str]:
         ),
     ]
     if advice.break_even_iterations == 1:
-        lines.append("A burst is faster from the first iteration.")
+        lines.append("A burst pays from the first iteration.")
     elif advice.break_even_iterations:
-        lines.append(
-            f"A burst is faster from {plural(advice.break_even_iterations, 'iteration')} on."
-        )
+        lines.append(f"A burst pays from {plural(advice.break_even_iterations, 'iteration')} on.")
     if advice.budget_iterations is not None:
         lines.append(
             f"The budget pays for {plural(advice.budget_iterations, 'iteration')} of a burst."

@@ -50,9 +50,9 @@ def _maps(run: JobRun) -> int:
 
 
 def _same_jobs(runs: Sequence[JobRun]) -> Iterator[list[JobRun]]:
-    """Runs with one name and user, and about one size."""
+    """Runs with one name and user, and about one size. Nameless runs cannot be told apart."""
     named = defaultdict(list)
-    for run in in_order(runs):
+    for run in in_order([run for run in runs if run.name.strip()]):
         named[recurring_name(run.name), run.user].append((_maps(run), run))
     for sized in named.values():
         sized.sort(key=lambda each: -each[0])

@@ -73,7 +73,7 @@ def _knee(stay: Option, paying: Sequence[Option]) -> Option:
 
 
 def break_even_iterations(options: Options, chosen: Option) -> int | None:
-    """The fewest iterations from which this many nodes beat staying on-premise."""
+    """The fewest iterations from which this many nodes gain enough to be advised."""
     between = options.conditions.between_jobs_seconds
     on_premise = options.stay.iterations[0].seconds + between
     simulator, question, nodes = options.simulator, options.question, chosen.cloud_nodes
@@ -87,11 +87,14 @@ def break_even_iterations(options: Options, chosen: Option) -> int | None:
         lead, last_behind = -course.wait_seconds, 0
         for count, step in enumerate(course.steps, 1):
             lead += on_premise - step.seconds - between
-            if lead <= 1e-3 * count:
+            if lead < WORTHWHILE_GAIN * (count * on_premise - between):
                 last_behind = count
         if last_behind < horizon.iterations:
             counts.append(last_behind + 1)
-    return min(counts, default=None)
+    # The iterations asked about were simulated with more care, and have the last word.
+    if gain(options.stay, chosen) >= WORTHWHILE_GAIN:
+        return min([question.iterations, *counts])
+    return max(question.iterations + 1, min(counts)) if counts else None
 
 
 def iterations_for_budget(options: Options, chosen: Option, budget: float) -> int:
