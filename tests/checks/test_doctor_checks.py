@@ -10,7 +10,7 @@ from rackburst.checks.plan import Plan
 from rackburst.checks.racks import check_labels, check_placings, compare_racks, sites_as_built
 from rackburst.checks.script import MAPPING_KEY, SCRIPT_KEY, SCRIPT_MAPPING, check_script
 from rackburst.checks.survey import Daemon, Worker
-from rackburst.checks.uninstall import LOAD_KEY
+from rackburst.checks.uninstall import LOAD_KEY, find_remains
 from rackburst.config.schema import Config, Site
 from rackburst.hadoop.settings import HadoopSettings
 from rackburst.hadoop.transport import Unreachable
@@ -142,3 +142,11 @@ def test_undoing_puts_back_what_the_cluster_had():
         step.restart for step in replace(plan, needs_script=False).install() if step.restart
     ]
     assert restarts == [["NameNode on master"]]
+
+
+def test_a_running_daemon_that_still_names_the_script_is_a_remain(tmp_path):
+    script = build_topology(CONFIG, tmp_path)
+    stale = daemon(settings=HadoopSettings({SCRIPT_KEY: str(script)}))
+    setting, files = find_remains([stale], HadoopSettings({}), None, None)
+    assert "the NameNode on master" in setting.cause
+    assert str(script) in files.fix

@@ -3,7 +3,6 @@
 import argparse
 from dataclasses import asdict
 from functools import partial
-from pathlib import Path
 
 from rackburst.burst import remains
 from rackburst.checks.daemons import check_daemons
@@ -65,9 +64,9 @@ def _examine(args: argparse.Namespace) -> int:
 
 
 def _uninstall(args: argparse.Namespace) -> int:
-    path: Path | None = find_config(args.config)
+    named = find_config(args.config)
     # By now the file may be gone.
-    path = path if path and path.exists() else None
+    path = named if named and named.exists() else None
     config = load_config(path) if path else None
     cluster = Cluster.from_environment(config)
     daemons = survey(cluster)
@@ -77,6 +76,9 @@ def _uninstall(args: argparse.Namespace) -> int:
         *find_remains(daemons, cluster.settings, config, path),
         *(one for one in check_daemons(daemons) if not one.check.startswith("version")),
     ]
+    if named and not path:
+        cause = f"There is no {named}, so cloud nodes could not be told from others."
+        findings.append(Finding("no-configuration", "note", cause, "Check that they are gone."))
     left = not _is_clean(findings)
     rest = "Nothing else is left." if findings else "Nothing is left."
     _report(args, findings, "rackburst is not fully removed." if left else rest)
