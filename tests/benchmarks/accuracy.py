@@ -22,8 +22,8 @@ PARTS = ("recurring", "reducers", "bursts")
 INPUT, FILES, BLOCKS = "/points", 8, 16
 # The reducers, and the workload's settings.
 JOBS = {
-    "light": (1, {"pace_seconds": 13}),
-    "heavy": (2, {"pace_seconds": 13, "shuffle_share": 0.5, "reduce_seconds_per_mib": 0.3}),
+    "light": (1, {"pace_seconds": 14}),
+    "heavy": (2, {"pace_seconds": 14, "shuffle_share": 0.5, "reduce_seconds_per_mib": 0.3}),
     "reducing": (10, {"pace_seconds": 6, "shuffle_share": 0.5, "reduce_seconds_per_mib": 1.5}),
 }
 LATER_RUNS = 7

@@ -17,7 +17,7 @@ from rackburst.store.outcomes import Outcome, save_outcome
 from rackburst.units import format_bytes
 
 SPEC = LabSpec(link="16Mbit")
-_INPUT = "/data/points"
+_INPUT = "/points"
 _FILES = 8
 _BLOCKS = 16
 _PACE_SECONDS = 15
