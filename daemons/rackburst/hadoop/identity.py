@@ -46,7 +46,7 @@ class Identity:
         except ImportError:
             raise RackburstError(
                 f"{host} asks for Kerberos, and the gssapi package is not installed.",
-                "Install rackburst with its extra: pip install 'rackburst[kerberos]'.",
+                "Run `pip install gssapi` in rackburst's environment.",
             ) from None
         principal, keytab = self._kerberos.principal, self._kerberos.keytab
         if keytab and not os.access(keytab, os.R_OK):
