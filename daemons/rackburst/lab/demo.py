@@ -112,8 +112,11 @@ class Demo:
 
     def _staged_option(self, question: list[str]) -> dict[str, Any]:
         answer = self._lab.run(["rackburst", *question, "--strategy", "staged", "--json"])
-        options = [option for option in json.loads(answer.stdout)["options"] if option["share"]]
-        return dict(min(options, key=lambda option: option["seconds"]))
+        advice = json.loads(answer.stdout)
+        # Where the advice is to stay, the demo still has a burst to show.
+        return dict(
+            advice["recommended"] if advice["verdict"] == "burst" else advice["options"][-1]
+        )
 
     def _iterate(
         self, output: str, count: int, start: workload.Iteration | None, share: float = 0
