@@ -99,15 +99,16 @@ class Calibrator:
                 arrived.set()
         seconds, staged_bytes = arrivals[-1]
         delay = min(delay, seconds / 2)
+        staging_rate = staged_bytes / (seconds - delay)
         return Calibration(
             measured_at_ms=round(time.time() * 1000),
             alpha=alpha(still, moving.result()),
             read_rate=stream_rate(still),
-            staging_rate=staged_bytes / (seconds - delay),
+            staging_rate=staging_rate,
             staging_delay_seconds=delay,
             arrivals=tuple(arrivals),
             # One host may be unable to fill a link that all the DataNodes together did.
-            goodput_in=max(rate_in, staged_bytes / seconds),
+            goodput_in=max(rate_in, staging_rate),
             goodput_out=rate_out,
             link=self._link,
             cloud_nodes=self._cloud_nodes,

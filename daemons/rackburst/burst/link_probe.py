@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from itertools import cycle, islice
+from itertools import accumulate, cycle, islice
 
 from rackburst.hadoop.webhdfs import Policy, WebHdfs
 
@@ -53,10 +53,19 @@ def measure_link(files: WebHdfs, folder: str, link: float) -> tuple[float, float
 
 def _rate(move: Callable[[int], int], pieces: Iterable[int]) -> float:
     began = time.monotonic()
+    finished: list[tuple[float, int]] = []
 
-    def move_in_time(number: int) -> int:
+    def move_in_time(number: int) -> None:
         # The real link may be far slower than the declared one.
-        return move(number) if time.monotonic() - began < PROBE_SECONDS else 0
+        if time.monotonic() - began < PROBE_SECONDS:
+            size = move(number)
+            finished.append((time.monotonic() - began, size))
 
     with ThreadPoolExecutor(_STREAMS) as pool:
-        return sum(pool.map(move_in_time, pieces)) / (time.monotonic() - began)
+        list(pool.map(move_in_time, pieces))
+    # Whatever had arrived by some moment proves a rate. The best proof leaves out the end,
+    # when one stalled stream may keep the clock running on an idle link.
+    times, sizes = zip(*sorted(finished), strict=True)
+    return float(
+        max(total / moment for total, moment in zip(accumulate(sizes), times, strict=True))
+    )

@@ -4,6 +4,8 @@ import ctypes
 import os
 import socket
 from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
 
 from pyroute2 import IPRoute
 
@@ -42,6 +44,10 @@ def wire(hosts: Sequence[Host]) -> dict[str, tuple[int, int]]:
         _check(_libc.unshare(_NEW_NETWORK_AND_NAME))
         socket.sethostname(host.name)
         held[host.name] = _hold_namespaces()
+        # A host inherits the machine's choice, and BBR takes the shaper for a policer: it then
+        # leaves the link idle for seconds. Reno is in every kernel and open to every user.
+        with suppress(OSError):
+            Path("/proc/sys/net/ipv4/tcp_congestion_control").write_text("reno")
         with IPRoute() as routes:
             _plug(routes, "lo")
             far_end = {"ifname": host.name, "net_ns_fd": switch_room[0]}
