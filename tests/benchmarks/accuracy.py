@@ -68,9 +68,10 @@ class Bench:
         """The jobs' ids, and the seconds from the first submission to the last finish."""
         ids = [iteration.job_id for iteration in running]
         for job_id in ids:
-            self.lab.run(
-                ["hdfs", "dfs", "-get", f"/mr-history/{{tmp/*,done/*/*/*/*}}/{job_id}*", self.out]
-            )
+            fetch = ["hdfs", "dfs", "-get", "-f", f"/mr-history/{{tmp/*,done/*/*/*/*}}/{job_id}*"]
+            # The history server may be moving the files just now.
+            if self.lab.run([*fetch, self.out], check=False).returncode:
+                self.lab.run([*fetch, self.out])
         runs = [read_runs(str(self.history(job_id)))[0] for job_id in ids]
         return ids, (runs[-1].finish_ms - runs[0].submit_ms) / 1000
 
