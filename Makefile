@@ -10,7 +10,7 @@ test: $(UV)
 	$(UV) run pytest $(PYTEST_ARGS)
 
 test-slow: $(UV)
-	$(UV) run --all-extras pytest -m slow $(PYTEST_ARGS)
+	$(UV) run $(if $(shell command -v krb5-config),--extra kerberos) pytest -m slow $(PYTEST_ARGS)
 
 check: $(UV)
 	$(UV) run ruff check

@@ -87,6 +87,13 @@ def test_two_named_labs_run_at_once_and_leave_nothing(rackburst, tmp_path, monke
         assert listing.stdout.split() == ["/two", "/user"]
         shell = rackburst("lab", "exec", "--name=one", input="hostname; pwd; exit 3")
         assert (shell.returncode, shell.stdout.split()) == (3, ["client", str(tmp_path)])
+        assert rackburst("lab", "exec", "--name=one", "no-such-command").returncode == 127
+        marker = tmp_path / "marker"
+        follow = ["lab", "exec", "--name=one", "sh", "-c", f"touch {marker}; exec tail -f {marker}"]
+        with subprocess.Popen([sys.executable, "-m", "rackburst", *follow]) as command:
+            wait_until(marker.exists)
+            command.kill()
+        wait_until(lambda: not processes_naming(marker), seconds=20)
     finally:
         for name in ("one", "two"):
             rackburst("lab", "down", "--name", name)

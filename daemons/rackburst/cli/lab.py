@@ -8,7 +8,7 @@ from pathlib import Path
 
 from rich.console import Console
 
-from rackburst.lab import named
+from rackburst.lab import guest, named
 from rackburst.lab.spec import LabSpec
 
 _SWITCHES = {
@@ -66,10 +66,10 @@ def _up(args: argparse.Namespace) -> int:
 def _exec(args: argparse.Namespace) -> int:
     machine = named.find(args.name).machine
     command = args.command[args.command[:1] == ["--"] :] or [os.environ.get("SHELL", "/bin/sh")]
-    words = [*machine.entering(args.host, Path.cwd()), *command]
-    sys.stdout.flush()
-    # Python ignores this signal, and a program that it becomes would go on ignoring it.
-    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    as_guest = [sys.executable, "-I", "-S", guest.__file__]
+    words = [*machine.entering(args.host, Path.cwd()), *as_guest, *command]
+    # Ctrl-C is for the command alone, which may have cleaning up to do.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.execve(words[0], words, machine.environment())
 
 
