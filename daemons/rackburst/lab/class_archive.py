@@ -57,7 +57,7 @@ class ClassArchive:
                 f"-XX:SharedArchiveFile={draft}/classes.jsa",
                 *("-cp", str(self._classpath)),
             ]
-            run_program("java", arguments, "Use an OpenJDK, 17 or later, and check the free space.")
+            run_program("java", arguments, "Use OpenJDK 17, and check the free space.")
 
         fill_once(self._entry, dump)
         self.write_jvm_options()

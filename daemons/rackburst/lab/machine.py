@@ -133,7 +133,7 @@ class Machine:
                     complaints = re.findall(r"^.*(?:FATAL|ERROR|Exception|Error).*$", text, re.M)
                     raise RackburstError(
                         f"{name} did not start: {' / '.join(complaints[:3] or [text[-300:]])}",
-                        "Check the settings given, the free memory, and that Java is 17 or later.",
+                        "Check the settings given, the free memory, and that Java is version 17.",
                     )
                 time.sleep(0.1)
 

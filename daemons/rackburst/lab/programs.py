@@ -7,7 +7,7 @@ from pathlib import Path
 
 from rackburst.errors import RackburstError
 
-_JDK = "a JDK, 17 or later (Debian: apt install default-jdk-headless)"
+_JDK = "a JDK, version 17 (Debian: apt install default-jdk-headless)"
 _UTIL_LINUX = "util-linux (Debian: apt install util-linux)"
 _KERBEROS = "MIT Kerberos (Debian: apt install krb5-kdc krb5-admin-server krb5-user)"
 _COMES_WITH = {
