@@ -44,6 +44,8 @@ class DfsioJob:
         classpath = filter(None, [self.jar, os.environ.get("HADOOP_CLASSPATH")])
         with tempfile.TemporaryDirectory() as scratch:
             log = Path(scratch, "results.log")
+            # For a run on this host. The default folder belongs to whoever used it first.
+            settings["mapreduce.jobtracker.staging.root.dir"] = scratch
             command = [hadoop_command(), "org.apache.hadoop.fs.TestDFSIO"]
             command += [f"-D{key}={value}" for key, value in settings.items()]
             command += [f"-{mode}", "-nrFiles", str(self.files), "-size", f"{self.file_bytes}B"]

@@ -128,13 +128,12 @@ class Machine:
             self.ask("start", name, host, command, self.environment())
         deadline = time.monotonic() + _START_SECONDS
         for name, (ready, offset) in waiting.items():
-            while not re.search(ready, text := self._logged(name, offset)):
-                if name not in self.ask("running") or time.monotonic() > deadline:
-                    complaints = re.findall(r"^.*(?:FATAL|ERROR|Exception|Error).*$", text, re.M)
-                    raise RackburstError(
-                        f"{name} did not start: {' / '.join(complaints[:3] or [text[-300:]])}",
-                        "Check the settings given, the free memory, and that Java is version 17.",
-                    )
+            while not re.search(ready, self._logged(name, offset)):
+                # A daemon that this one needs may be the one that has ended.
+                if ended := {*running, *waiting}.difference(self.ask("running")):
+                    raise self._failure(ended.pop())
+                if time.monotonic() > deadline:
+                    raise self._failure(name)
                 time.sleep(0.1)
 
     def stop(self, daemons: Sequence[tuple[str, str]], number: int = signal.SIGTERM) -> None:
@@ -146,6 +145,14 @@ class Machine:
             if time.monotonic() > deadline:
                 self.ask("send_signal", left.pop(), signal.SIGKILL)
             time.sleep(0.05)
+
+    def _failure(self, name: str) -> RackburstError:
+        text = self._logged(name, 0)
+        complaints = re.findall(r"^.*(?:FATAL|ERROR|Exception:|Error:).*$", text, re.MULTILINE)
+        return RackburstError(
+            f"{name} did not start: {' / '.join(complaints[-3:] or [text[-300:]])}",
+            "Check the settings given, the free memory, and that Java is version 17.",
+        )
 
     def _logged(self, name: str, offset: int) -> str:
         return self.folder.log(name).read_bytes()[offset:].decode(errors="replace")

@@ -92,6 +92,8 @@ def _hdfs(folder: LabFolder, spec: LabSpec) -> dict[str, object]:
 def _yarn(spec: LabSpec) -> dict[str, object]:
     return {
         "yarn.resourcemanager.hostname": "master",
+        # The default is one folder in /tmp, which every lab and user would share.
+        "yarn.node-attribute.fs-store.root-dir": "file://${hadoop.tmp.dir}/node-attributes",
         "yarn.nodemanager.aux-services": "mapreduce_shuffle",
         "yarn.nodemanager.resource.memory-mb": spec.node_slots * SLOT_MB,
         "yarn.nodemanager.log-dirs": "${hadoop.tmp.dir}/userlogs",
