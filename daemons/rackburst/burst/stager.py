@@ -1,6 +1,7 @@
 """Add a cloud replica to each file of a dataset's tail, and see it arrive."""
 
 import posixpath
+import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -31,6 +32,9 @@ from rackburst.units import format_seconds
 
 # HDFS gives up on a copy after five minutes, and then tries it again.
 PATIENCE_SECONDS = 900.0
+# A write returns before all its replicas are reported, or made: HDFS needs a round or two.
+_SETTLING_SECONDS = 12
+_MAY_SETTLE = (Unfit.UNDER_REPLICATED, Unfit.ONE_RACK)
 _GO_ON = "Then repeat the command, or undo it with `rackburst release`."
 
 
@@ -134,6 +138,20 @@ class Stager:
 
     def _plan(self, hdfs: Hdfs, path: str, share: float) -> tuple[Plan, list[InputFile]]:
         """The share, and those of its files that are not in the lease yet."""
+        deadline = time.monotonic() + _SETTLING_SECONDS
+        while True:
+            plan, fleet = self._choose(hdfs, path, share)
+            if plan.skipped.keys().isdisjoint(_MAY_SETTLE) or time.monotonic() > deadline:
+                break
+            time.sleep(1)
+        refuse_on_errors(findings := plan.findings())
+        self.warnings += findings
+        leased = self._leased_ids(hdfs)
+        if new := [file for file in plan.files if file.status.file_id not in leased]:
+            refuse_on_errors(check_files(hdfs.files, fleet, path, new))
+        return plan, new
+
+    def _choose(self, hdfs: Hdfs, path: str, share: float) -> tuple[Plan, Fleet]:
         with ThreadPoolExecutor() as pool:
             listing = pool.submit(list_input, hdfs.files, path)
             census = pool.submit(take_census, hdfs, path, storage_types=True)
@@ -154,12 +172,7 @@ class Stager:
             for file in listing.result()
             if posixpath.dirname(path.rstrip("/") + file.relative_path) != journal.FOLDER
         ]
-        plan = plan_share(path, inputs, share, unfit)
-        refuse_on_errors(findings := plan.findings())
-        self.warnings += findings
-        if new := [file for file in plan.files if file.status.file_id not in leased]:
-            refuse_on_errors(check_files(hdfs.files, fleet, path, new))
-        return plan, new
+        return plan_share(path, inputs, share, unfit), fleet
 
     def _look(self, entries: Sequence[Entry], act: bool) -> Progress:
         if act:
