@@ -27,6 +27,10 @@ def _multiplier(prefix: str | None) -> int:
     return int((1024 if len(prefix) == 2 else 1000) ** ("kmgtp".index(prefix[0].lower()) + 1))
 
 
+def version_numbers(version: str) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d+", version)[:3]))
+
+
 def parse_rate(text: str) -> float:
     """Return the bytes a second in a rate such as `12Mbit`, `1Gbps` or `100MB/s`."""
     number, unit = _split(text, "a rate", _RATE_FIX)

@@ -1,6 +1,5 @@
 """What HDFS must be like for the two-rack method to copy anything, and to undo it."""
 
-import re
 from collections.abc import Iterator
 
 from rackburst.checks.finding import Finding
@@ -8,6 +7,7 @@ from rackburst.checks.hdfs import check_sites, check_state, name_hosts
 from rackburst.checks.hdfs_survey import HdfsSurvey
 from rackburst.config.schema import Site
 from rackburst.errors import some_of
+from rackburst.units import version_numbers
 
 EXCLUDE_KEY = "dfs.hosts.exclude"
 _PROVIDER_KEY = "dfs.namenode.hosts.provider.classname"
@@ -70,7 +70,7 @@ def _check_volumes(survey: HdfsSurvey) -> Iterator[Finding]:
 
 def _check_decommissioning(survey: HdfsSurvey) -> Iterator[Finding]:
     settings = survey.settings
-    if tuple(map(int, re.findall(r"\d+", survey.version)[:3])) < _FIRST_VERSION:
+    if version_numbers(survey.version) < _FIRST_VERSION:
         yield Finding(
             "two-rack-version",
             "error",

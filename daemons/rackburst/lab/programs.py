@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from rackburst.errors import RackburstError
-from rackburst.lab.spec import version_numbers
+from rackburst.units import version_numbers
 
 _JDK = "a JDK, version 25 (Debian 13: apt install openjdk-25-jdk-headless)"
 _UTIL_LINUX = "util-linux (Debian: apt install util-linux)"

@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import force_setattr
 
 from rackburst.errors import RackburstError
+from rackburst.units import version_numbers
 
 DEFAULT_HADOOP = "3.5.0"
 # Jobs under Kerberos need Hadoop's native code, of which Maven has no newer build.
@@ -56,7 +57,7 @@ class LabSpec(Struct, frozen=True, kw_only=True):
         native = self.kerberos and self.yarn
         if not self.hadoop:
             force_setattr(self, "hadoop", NEWEST_WITH_NATIVE_CODE if native else DEFAULT_HADOOP)
-        if native and version_numbers(self.hadoop) >= (3, 5):
+        if native and version_numbers(self.hadoop)[:2] > version_numbers(NEWEST_WITH_NATIVE_CODE)[:2]:
             raise RackburstError(
                 f"Maven has no native code for Hadoop {self.hadoop}, which Kerberos jobs need.",
                 f"Use Hadoop {NEWEST_WITH_NATIVE_CODE}, or start the lab without YARN.",
@@ -91,10 +92,6 @@ class LabSpec(Struct, frozen=True, kw_only=True):
 
     def names(self, role: str) -> list[str]:
         return [host.name for host in self.hosts if host.role == role]
-
-
-def version_numbers(version: str) -> tuple[int, ...]:
-    return tuple(map(int, re.findall(r"\d+", version)))
 
 
 def require_plain(path: Path) -> Path:

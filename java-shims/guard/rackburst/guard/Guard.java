@@ -118,7 +118,7 @@ final class Guard implements GuardMXBean {
           } else if (event instanceof NodeUpdateSchedulerEvent) {
             NodeId node = ((NodeUpdateSchedulerEvent) event).getRMNode().getNodeID();
             silentNodes.heard(node).forEach(this::expire);
-            masterLimit.apply(context, racks, failure.isEmpty() && silentNodes.watchesAny());
+            masterLimit.apply(context, racks, limitsMasters());
           }
         });
   }
@@ -126,8 +126,7 @@ final class Guard implements GuardMXBean {
   /** Whether a container that the scheduler proposes would be one ApplicationMaster too many. */
   boolean refuses(SchedulerApplicationAttempt attempt) {
     try {
-      return failure.isEmpty()
-          && silentNodes.watchesAny()
+      return limitsMasters()
           && attempt.isWaitingForAMContainer()
           && masterLimit.holds(attempt, context, racks);
     } catch (RuntimeException | LinkageError error) {
@@ -189,6 +188,10 @@ final class Guard implements GuardMXBean {
     int hidden = barredNodes.get();
     barredNodes.remove();
     return Math.max(0, all - hidden);
+  }
+
+  private boolean limitsMasters() {
+    return failure.isEmpty() && silentNodes.watchesAny();
   }
 
   private void meet(RMNode node) {
