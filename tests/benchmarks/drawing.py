@@ -112,10 +112,11 @@ def _runs(rows, cases):
                     f"{row['release_link_bytes'] / 2**20:.1f}" if burst else "",
                     f"{nodes * seconds:,.0f}",
                     _over(row["predicted_seconds"], seconds) if burst else "",
+                    f"{row['map_seconds']:.1f}",
                 ]
             )
     headings = "Case|Way|Seconds|Over the limit|Link, MiB|Giving back, MiB|Node-seconds"
-    return _table(f"{headings}|Prediction error", lines)
+    return _table(f"{headings}|Prediction error|A map, s", lines)
 
 
 def _spread(rows, case):

@@ -4,6 +4,7 @@ import json
 import tempfile
 from contextlib import contextmanager
 from pathlib import Path
+from statistics import fmean
 
 from rackburst.hadoop.histories import read_runs
 from rackburst.lab import workload
@@ -48,8 +49,20 @@ class PacedLab:
 
     def finishes(self, ids):
         """When each job finished, in seconds from the first submission."""
-        runs = [read_runs(str(self.history(job_id)))[0] for job_id in ids]
+        runs = self._runs(ids)
         return [(run.finish_ms - runs[0].submit_ms) / 1000 for run in runs]
+
+    def on_premise_map_seconds(self, ids):
+        """These never wait for the link, so a mean far above the pace shows a lack of CPU."""
+        return fmean(
+            (each.finish_ms - each.start_ms) / 1000
+            for run in self._runs(ids)
+            for each in run.attempts
+            if (each.kind, each.status) == ("map", "SUCCEEDED") and each.host.startswith("worker")
+        )
+
+    def _runs(self, ids):
+        return [read_runs(str(self.history(job_id)))[0] for job_id in ids]
 
     def history(self, job_id):
         return next(self.out.glob(f"{job_id}*.jhist"))

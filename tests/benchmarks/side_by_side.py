@@ -6,6 +6,8 @@ from functools import partial
 from itertools import count, product
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from rackburst.advice import Cloud, Setup, Strategy, predict, typed_profile
 from rackburst.lab import workload
 from rackburst.lab.spec import BLOCK_BYTES, LabSpec
@@ -15,6 +17,8 @@ from tests.benchmarks.trial import Trial
 from tests.live.staging_tools import configured
 
 WORKERS = 3
+# A map costs 1.6 to 5 CPU seconds, as the host allows. With more slots, two cores fall behind.
+NODE_SLOTS = 1
 WAYS = ("on-premise", "two-rack", "remote", "rackburst", "limit")
 BURSTS = WAYS[1:4]
 _REPEATS = 3
@@ -26,11 +30,12 @@ class Job(NamedTuple):
     blocks: int
     files: int
     pace_seconds: float
-    node_slots: int
     # The whole input crosses the faster link in about one on-premise iteration.
     faster_mbit: float
     reducers: int = 1
     shuffled: float = 0
+    # The part of the maps that must end before a reducer takes a slot.
+    slow_start: float = 0.05
 
 
 class Size(NamedTuple):
@@ -43,9 +48,9 @@ class Size(NamedTuple):
     calibration: str
 
 
-# A map costs 1.6 CPU seconds, so these keep at most 1.6 cores busy.
-FULL = Size(Job("headline", 44, 22, 12, 2, 10), 10, Job("kmeans", 8, 8, 8, 1, 6), 3, (3, 6), "20s")
-SMOKE = Size(Job("headline", 3, 3, 1, 1, 16), 1, Job("kmeans", 3, 3, 1, 1, 16), 1, (1,), "5s")
+_HEADLINE = Job("headline", 22, 11, 12, 5, slow_start=1)
+FULL = Size(_HEADLINE, 10, Job("kmeans", 8, 8, 8, 6), 3, (3, 6), "20s")
+SMOKE = Size(Job("headline", 3, 3, 1, 16), 1, Job("kmeans", 3, 3, 1, 16), 1, (1,), "5s")
 
 
 class Case(NamedTuple):
@@ -148,7 +153,10 @@ class Runs(PacedLab):
         job, target = case.job, f"/out/{next(self._numbers)}"
         options = {"pace_seconds": job.pace_seconds, "shuffle_share": job.shuffled}
         command = workload.kmeans_command(INPUT, target, case.iterations, **options)
-        command.insert(1, f"-Dmapreduce.job.reduces={job.reducers}")
+        command[1:1] = [
+            f"-Dmapreduce.job.reduces={job.reducers}",
+            f"-Dmapreduce.job.reduce.slowstart.completedmaps={job.slow_start}",
+        ]
         return command
 
     def _timed(self, iterations):
@@ -156,12 +164,17 @@ class Runs(PacedLab):
             self._points, len(iterations)
         )
         ids, seconds = self.finish(iterations)
-        return {"seconds": seconds, "jobs": ids, "finishes": self.finishes(ids)}
+        return {
+            "seconds": seconds,
+            "jobs": ids,
+            "finishes": self.finishes(ids),
+            "map_seconds": self.on_premise_map_seconds(ids),
+        }
 
 
 def _estimate(case, way):
-    job, in_cloud = case.job, case.nodes * case.job.node_slots
-    slots = WORKERS * job.node_slots - 1 + in_cloud * (way == "limit")
+    job, in_cloud = case.job, case.nodes * NODE_SLOTS
+    slots = WORKERS * NODE_SLOTS - 1 + in_cloud * (way == "limit")
     profile = typed_profile(
         maps=job.blocks,
         map_seconds=job.pace_seconds,
@@ -170,7 +183,8 @@ def _estimate(case, way):
         reduces=job.reducers,
         shuffle_bytes=job.shuffled * job.blocks * BLOCK_BYTES,
     )
-    cloud = Cloud(link=parse_rate(case.rate), node_slots=job.node_slots, guarded=way != "two-rack")
+    profile = replace(profile, jobs=(replace(profile.main_job, slow_start=job.slow_start),))
+    cloud = Cloud(link=parse_rate(case.rate), node_slots=NODE_SLOTS, guarded=way != "two-rack")
     strategy = {
         "two-rack": Strategy("two-rack", 1),
         "remote": Strategy("remote"),
@@ -182,7 +196,7 @@ def _estimate(case, way):
 
 def _place(size, case, way):
     job = case.job
-    common = {"node_slots": job.node_slots, "link": case._replace(link="faster").rate}
+    common = {"node_slots": NODE_SLOTS, "link": case._replace(link="faster").rate}
     place = partial(Place, blocks=job.blocks, files=job.files)
     if way == "limit":
         # Every node has every block, so no map waits for a local slot.

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from rackburst.lab.spec import BLOCK_BYTES
 from rackburst.model.conditions import GOODPUT
-from tests.benchmarks.side_by_side import FULL, WORKERS
+from tests.benchmarks.side_by_side import FULL, NODE_SLOTS, WORKERS
 from tests.benchmarks.trial import Trial
 from tests.benchmarks.whole_process import measure
 
@@ -62,11 +62,11 @@ def waves(work):
     for maps in _OTHER_MAPS:
         job = f"--maps={maps} --map-seconds={headline.pace_seconds} {_ONE_REDUCER}"
         job += f" --input-size={maps * BLOCK_BYTES}B"
-        slots = WORKERS * headline.node_slots - 1
+        slots = WORKERS * NODE_SLOTS - 1
         stay = _advise(f"{job} --slots={slots} --nodes=0")[1]["options"][0]
         link = round(maps * BLOCK_BYTES / stay["iterations"][0]["seconds"] / GOODPUT)
         guarded = f"--link={link}B/s --master-on-premise --reducers-on-premise"
-        ways = _five_ways(job, slots, headline.node_slots, 3, guarded)
+        ways = _five_ways(job, slots, NODE_SLOTS, 3, guarded)
         by_maps[maps] = {way: ways[way] for way in ("rackburst", "limit")}
     return {"simulated": True, "by_maps": by_maps}
 

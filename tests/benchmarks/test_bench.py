@@ -45,7 +45,7 @@ def test_a_case_is_set_against_its_limit_and_its_best_alternative():
         case.name("remote"): burst | {"seconds": 180},
         case.name("rackburst"): burst | {"seconds": 135},
     }
-    made = results.circumstances()
+    made = results.circumstances() | {"map_seconds": 8}
     tables = drawing.tables({name: made | row for name, row in rows.items()}, SIZE)
     assert "| 135.0 | +50.0% | 1.0 | 0.0 | 405 | −26.7% |" in tables["cases"]
     assert "| on-premise | −10.0% |" in tables["choice"]

@@ -57,7 +57,10 @@ class LabSpec(Struct, frozen=True, kw_only=True):
         native = self.kerberos and self.yarn
         if not self.hadoop:
             force_setattr(self, "hadoop", NEWEST_WITH_NATIVE_CODE if native else DEFAULT_HADOOP)
-        if native and version_numbers(self.hadoop)[:2] > version_numbers(NEWEST_WITH_NATIVE_CODE)[:2]:
+        if (
+            native
+            and version_numbers(self.hadoop)[:2] > version_numbers(NEWEST_WITH_NATIVE_CODE)[:2]
+        ):
             raise RackburstError(
                 f"Maven has no native code for Hadoop {self.hadoop}, which Kerberos jobs need.",
                 f"Use Hadoop {NEWEST_WITH_NATIVE_CODE}, or start the lab without YARN.",
