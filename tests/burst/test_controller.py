@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from rackburst.burst.controller import Seen, step
 from rackburst.burst.gate import CloudManager
-from rackburst.burst.gating import Front, Tail, front_of, spread
+from rackburst.burst.gating import Front, Tail, front_of, held_memory, spread
 from rackburst.burst.measuring import first_iteration
 from rackburst.burst.state import Burst
 from rackburst.hadoop.applications import Application
@@ -48,6 +48,14 @@ def test_a_nodes_capacity_is_remembered_from_before_it_was_closed():
     assert first.slots == {"a": 0, "b": 0}
     later = step(first.burst, seen(nodes=[node("a", 0), node("b", 0)], fronts=[Front(3, [])]))
     assert later.slots == {"a": 2, "b": 1} and later.burst.gated == first.burst.gated
+
+
+def test_only_the_gate_leaves_a_busy_node_its_memory():
+    gated = replace(BURST, strategy=Strategy("gated", 0.5))
+    busy = {"nodes": [node("a", containers=2), node("b")], "idle_slots_on_premise": 3}
+    assert step(gated, seen(**busy)).held_mb == {"a": 2047}
+    assert not step(gated, seen(**busy, fronts=[Front(1, [])])).held_mb
+    assert not step(gated, seen(**busy, wary=True)).held_mb
 
 
 def test_wait_holds_the_command_until_the_data_is_there_or_cannot_come():
@@ -124,6 +132,19 @@ def test_no_more_slots_come_free_than_there_are_maps_for(nodes, offered):
     free = sum(max(0, slots[name] - running[name]) for name in sizes)
     assert free == min(offered, sum(max(0, sizes[name] - running[name]) for name in sizes))
     assert all(slots[name] <= sizes[name] for name in sizes)
+
+
+@given(st.dictionaries(st.text(max_size=2), st.integers(0, 8), max_size=9), st.integers(0, 5))
+def test_shut_nodes_start_nothing_and_keep_no_slot_idle_on_premise(running, idle):
+    held = held_memory(running, 1024, idle)
+    lacking = sum(running.values()) * 1024 - sum(held.values())
+    assert all(mb - running[name] * 1024 < 1024 for name, mb in held.items())
+    refilled = [name for name, mb in held.items() if mb >= max(1, running[name]) * 1024]
+    assert len(refilled) <= (idle == 1)
+    if idle:
+        assert lacking <= (idle - 1) * 1024
+    else:
+        assert all(mb < 1024 for mb in held.values())
 
 
 @pytest.mark.parametrize(

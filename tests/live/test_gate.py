@@ -20,6 +20,20 @@ from rackburst.hadoop.resourcemanager import Capacity
 for node in cluster.resourcemanager.nodes():
     cluster.resourcemanager.resize(node.id, Capacity(given[node.host], 8))
 """
+HOLD = """
+from rackburst.burst.gating import held_memory
+from rackburst.hadoop.resourcemanager import Capacity
+while sum(node.containers for node in gate.nodes()) < 4:
+    time.sleep(0.2)
+while cluster.applications.find(states=["RUNNING"]):
+    nodes, free_mb = gate.look()
+    running = {node.id: node.containers for node in nodes}
+    held = held_memory(running, 1024, sum(mb // 1024 for mb in free_mb))
+    for node in nodes:
+        gate.set(node, Capacity(held.get(node.id, 0), 8))
+    time.sleep(0.5)
+print(0)
+"""
 
 
 @pytest.fixture(scope="module")
@@ -38,11 +52,11 @@ def wait_for_memory(lab, expected):
     until(lambda: python(lab, MEMORY), lambda seen: seen == expected)
 
 
-def start_with_master_on(lab, site, **options):
+def start_with_master_on(lab, site, pace=5, **options):
     others = lab.spec.names("cloud" if site == "worker" else "worker")
     full = dict.fromkeys(lab.spec.names("cloud") + lab.spec.names("worker"), 2048)
     python(lab, RESIZE, full | dict.fromkeys(others, 0))
-    finish = yarn.start_job(lab, pace=5, **options)
+    finish = yarn.start_job(lab, pace=pace, **options)
     yarn.wait_for_maps(lab, 0)
     python(lab, RESIZE, full)
     return finish
@@ -62,6 +76,17 @@ def test_a_closed_node_does_not_outlast_the_resourcemanager_and_a_narrowed_one_d
     until(lambda: lab.machine.ask("running"), lambda names: "cloud1-nodemanager" not in names)
     lab.start_daemon("cloud1", "nodemanager")
     wait_for_memory(lab, [["cloud1", 2048], ["cloud2", 1024]])
+
+
+def test_tasks_on_shut_nodes_keep_no_slot_idle_on_premise(lab):
+    slow_cloud = {"slow_hosts": "cloud1,cloud2", "slowness": 12}
+    options = {"map_speculative": "false", "job_reduce_slowstart_completedmaps": 1}
+    finish = start_with_master_on(lab, "worker", pace=4, lab_options=slow_cloud, **options)
+    python(lab, yarn.GATE + HOLD)
+    maps = [one for one in yarn.attempts(lab, finish()) if one["is_map"]]
+    in_cloud = [one["start_ms"] for one in maps if one["host"].startswith("cloud")]
+    assert len(in_cloud) == 4
+    assert max(one["start_ms"] for one in maps) < min(in_cloud) + 48_000
 
 
 def test_a_job_goes_on_after_the_link_is_cut(lab):

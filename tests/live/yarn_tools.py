@@ -69,12 +69,13 @@ def grant(lab, **fields):
     assert seconds < 10
 
 
-def start_job(lab, pace=0, **settings):
+def start_job(lab, pace=0, lab_options=None, **settings):
     """Gives a function that waits for the job, checks its result, and gives its application."""
     settings = {"job.tags": TAG, **{k.replace("_", "."): v for k, v in settings.items()}}
     options = {f"mapreduce.{key}": value for key, value in settings.items()} | QUICK_TIMEOUTS
     options |= {} if lab.spec.guard else MASTER_TIMEOUTS
-    command = workload.kmeans_command("/points", f"/out-{time.time_ns()}", 1, pace_seconds=pace)
+    own = {"pace_seconds": pace, **(lab_options or {})}
+    command = workload.kmeans_command("/points", f"/out-{time.time_ns()}", 1, **own)
     command[1:1] = [f"-D{key}={value}" for key, value in options.items()]
     process = lab.popen(command)
 

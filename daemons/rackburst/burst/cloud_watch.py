@@ -1,7 +1,7 @@
 """A site's NodeManagers, and which of them have been lost."""
 
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from rackburst.burst.gate import CloudManager, Gate
@@ -23,6 +23,8 @@ class Sighting(NamedTuple):
     lost_hosts: set[str]
     # By id, when a node stopped answering, in seconds since the epoch.
     failing_since: dict[str, float]
+    # Of each on-premise node.
+    free_mb: Sequence[int] = ()
 
 
 class CloudWatch:
@@ -42,7 +44,7 @@ class CloudWatch:
         self._buried |= {id for id, node in self._ever_listed.items() if node.host in hosts}
 
     def look(self) -> Sighting:
-        nodes = self.gate.nodes()
+        nodes, free_mb = self.gate.look()
         listed = {node.id: node for node in nodes}
         self._ever_listed |= listed
         self._ended -= listed.keys()
@@ -64,6 +66,7 @@ class CloudWatch:
             failing={node.host for node in probed if node.id in self._answered} - answering,
             lost_hosts={self._ever_listed[id].host for id in lost} - answering,
             failing_since={id: time.time() - seconds for id, seconds in failing.items()},
+            free_mb=free_mb,
         )
 
     def _probe(self, node_id: str) -> bool:

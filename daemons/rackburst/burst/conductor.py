@@ -222,6 +222,7 @@ class Conductor:
             now=time.time(),
             nodes=nodes,
             lost=sorted(sighting.lost),
+            idle_slots_on_premise=sum(mb // self._seen.slot_mb for mb in sighting.free_mb),
             absent_seconds=time.monotonic() - self._nodes_at,
             hiring=hiring,
             hopeful=vigil.expects_nodes(self.burst),
@@ -249,6 +250,8 @@ class Conductor:
             if node.id in next.slots:
                 slots, whole = next.slots[node.id], full[node.id]
                 wanted = whole if slots is None else slots_of(whole, slots, self._seen.slot_mb)
+                if node.id in next.held_mb:
+                    wanted = replace(whole, memory_mb=next.held_mb[node.id])
                 if wanted != node.capacity:
                     self.lease.confirm()
                     self._watch.gate.set(node, wanted)

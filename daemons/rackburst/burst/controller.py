@@ -1,13 +1,13 @@
 """From what is seen of a burst to what is done next. No I/O."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from rackburst.burst.gate import CloudManager
-from rackburst.burst.gating import Front, spread
+from rackburst.burst.gating import Front, held_memory, spread
 from rackburst.burst.state import ACTIVE, Burst, Gated
 from rackburst.units import format_seconds
 
@@ -26,6 +26,7 @@ class Seen(Struct, frozen=True, kw_only=True):
     nodes: Sequence[CloudManager] = ()
     lost: Sequence[str] = ()
     slot_mb: int = 1024
+    idle_slots_on_premise: int = 0
     # For how long the ResourceManager has listed none.
     absent_seconds: float = 0.0
     # Whether more nodes may yet come.
@@ -52,6 +53,8 @@ class Step(NamedTuple):
     slots: dict[str, int | None]
     admit: bool
     may_start: bool
+    # The memory that nodes with no open slot keep, where that is not none.
+    held_mb: Mapping[str, int] = {}
 
 
 def step(burst: Burst, seen: Seen) -> Step:
@@ -70,15 +73,18 @@ def step(burst: Burst, seen: Seen) -> Step:
         # The guard keeps the job out by itself.
         return Step(burst, {} if seen.guarded else slots, admit=False, may_start=True)
     opened = [] if seen.wary else used
+    held: dict[str, int] = {}
     if burst.strategy.kind == "gated":
         sizes = {node.id: node.memory_mb // seen.slot_mb for node in opened}
-        slots |= spread(sizes, {id: live[id].containers for id in sizes}, seen.fronts)
+        running = {id: min(size, live[id].containers) for id, size in sizes.items()}
+        slots |= spread(sizes, running, seen.fronts)
+        if not any(slots.values()):
+            held = held_memory(running, seen.slot_mb, seen.idle_slots_on_premise)
     else:
         slots |= dict.fromkeys(node.id for node in opened)
     wait = burst.strategy.wait
-    return Step(
-        burst, slots, admit=True, may_start=not wait or (bool(used) and seen.arrived >= wait)
-    )
+    may_start = not wait or (bool(used) and seen.arrived >= wait)
+    return Step(burst, slots, admit=True, may_start=may_start, held_mb=held)
 
 
 def _with_nodes(burst: Burst, seen: Seen) -> Burst:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from rackburst.hadoop.resourcemanager import Capacity, NodeManager, ResourceManager
+from rackburst.hadoop.resourcemanager import Capacity, ResourceManager
 from rackburst.hadoop.transport import NotFound
 from rackburst.placement.sites import Sites
 
@@ -35,11 +35,18 @@ class Gate:
 
     def nodes(self) -> list[CloudManager]:
         """The site's NodeManagers. One that was restarted has a new id, and its old one lingers."""
-        return [
-            CloudManager(node.id, node.host, node.capacity, node.containers)
-            for node in self._manager.nodes(_SCHEDULED)
-            if self._is_ours(node)
-        ]
+        return self.look()[0]
+
+    def look(self) -> tuple[list[CloudManager], list[int]]:
+        """Those, and the free memory of each on-premise node that takes work."""
+        ours, free_mb = [], []
+        for node in self._manager.nodes(_SCHEDULED):
+            site = self._sites.of(node.rack, node.host)
+            if site and site.cloud and site.name == self._site:
+                ours.append(CloudManager(node.id, node.host, node.capacity, node.containers))
+            elif site and not site.cloud and node.state == "RUNNING":
+                free_mb.append(max(0, node.available_memory_mb))
+        return ours, free_mb
 
     def set(self, node: CloudManager, capacity: Capacity) -> None:
         """Running containers go on. Does nothing if the node has that capacity, or has left."""
@@ -59,7 +66,3 @@ class Gate:
             self._manager.resize(node.id, capacity, evict)
         except NotFound:
             return
-
-    def _is_ours(self, node: NodeManager) -> bool:
-        site = self._sites.of(node.rack, node.host)
-        return site is not None and site.cloud and site.name == self._site

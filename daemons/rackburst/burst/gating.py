@@ -46,3 +46,19 @@ def spread(
     for _, node in free[:offered]:
         slots[node] += 1
     return slots
+
+
+def held_memory(running: Mapping[str, int], slot_mb: int, idle_on_premise: int) -> dict[str, int]:
+    """The memory to leave on shut nodes, in MB: as near to what runs there as starts nothing new.
+
+    A queue may use only what the nodes add up to, so each task on a node of no size would keep
+    an on-premise slot idle. One MB less than its tasks, a node has no room when one of them ends.
+    """
+    # Two tasks that end at once do leave room, so that is risked only while a slot is idle.
+    counted = running if idle_on_premise else dict.fromkeys(running, 1)
+    held = {node: counted[node] * slot_mb - 1 for node, tasks in running.items() if tasks}
+    if held and idle_on_premise == 1:
+        # Those few MB are all that the last slot lacks.
+        quietest = min(running, key=running.__getitem__)
+        held[quietest] = held.get(quietest, 0) + len(held)
+    return held
