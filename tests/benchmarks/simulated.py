@@ -18,7 +18,7 @@ PUBLISHED_MAP_SECONDS = (5, 20)
 LARGE_LINKS = ("10Gbit", "100Gbit")
 _PUBLISHED_ALPHA = 1.7
 _ONE_REDUCER = "--reduces=1 --reduce-seconds=1"
-_OTHER_MAPS = (20, 30, 40, 44, 50, 100, 300)
+_OTHER_MAPS = (10, 15, 20, 22, 25, 50, 150, 300)
 _LARGE_MAPS = 10**14 // 2**27
 _KEPT = ("cloud_nodes", "strategy", "share", "seconds", "link_bytes", "node_hours")
 
@@ -60,7 +60,8 @@ def waves(work):
     """The headline case with other numbers of maps, and a link that keeps step with them."""
     headline, by_maps = FULL.headline, {}
     for maps in _OTHER_MAPS:
-        job = f"--maps={maps} --map-seconds={headline.pace_seconds} {_ONE_REDUCER}"
+        # Its reducer starts after the maps, which a typed job's does not.
+        job = f"--maps={maps} --map-seconds={headline.pace_seconds} --reduces=0"
         job += f" --input-size={maps * BLOCK_BYTES}B"
         slots = WORKERS * NODE_SLOTS - 1
         stay = _advise(f"{job} --slots={slots} --nodes=0")[1]["options"][0]
