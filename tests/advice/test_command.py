@@ -99,6 +99,19 @@ def test_a_guarded_site_keeps_reducers_on_premise(advise, tmp_path, tenants, let
     assert {option["cloud_reducers"] for option in bursts} == {let_in}
 
 
+def test_reducers_that_crowd_out_maps_are_let_into_the_cloud(rackburst, tmp_path):
+    (tmp_path / "rackburst.toml").write_text(CONFIG)
+    job = "--maps 40 --map-seconds 20 --input-size 160MiB --reduces 2 --reduce-seconds 30"
+
+    def advised(flags=""):
+        words = f"advise {job} --slots 2 --nodes 1 --link 1Gbit --iterations 3 --json {flags}"
+        return answer(rackburst(*words.split()))["recommended"]
+
+    free, kept_out = advised(), advised("--reducers-on-premise")
+    assert free["cloud_reducers"] and not kept_out["cloud_reducers"]
+    assert free["seconds"] < 0.97 * kept_out["seconds"]
+
+
 def test_a_measured_boot_time_counts_unless_one_is_given(advise, tmp_path):
     booting = msgspec.structs.replace(CALIBRATION, boot_seconds=1e4)
     (tmp_path / "c.json").write_bytes(msgspec.json.encode(booting))

@@ -10,7 +10,7 @@ from rackburst.model.profile import JobProfile, Profile
 from rackburst.model.question import Iteration, Option, Question
 from rackburst.model.reduce_phase import with_reducers
 from rackburst.model.reuse import changed_for, incremental
-from rackburst.model.search import best_course
+from rackburst.model.search import best_course, with_cloud_reducers_if_faster
 from rackburst.model.setup import Setup
 from rackburst.model.simulator import Course, Simulator
 from rackburst.model.strategy import KINDS, STAY, Kind, Strategy
@@ -52,8 +52,10 @@ class Options:
     def best(self, nodes: int, kinds: tuple[Kind, ...]) -> Option | None:
         course = best_course(self.simulator, self.question, nodes, kinds, self.detailed)
         if course and self._averaging is not self.simulator:
-            return self.pinned(nodes, course.strategy)
-        return self._option(nodes, course) if course else None
+            course = self._averaging.run(nodes, course.strategy, self.question.iterations)
+        if not course:
+            return None
+        return self._option(nodes, with_cloud_reducers_if_faster(self._averaging, nodes, course))
 
     def each_strategy(self, nodes: int) -> list[Option]:
         kinds = KINDS if self.question.compare else self.question.strategies

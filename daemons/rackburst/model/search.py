@@ -35,12 +35,17 @@ def best_course(
                 course = simulator.run(nodes, strategy, question.iterations, limit)
                 if course and (not best or _is_better(course, best)):
                     best = course
-    if best and simulator.reducers_wait_for_slots and not simulator.has_reducers(best.strategy):
-        with_reducers = replace(best.strategy, cloud_reducers=True)
-        course = simulator.run(nodes, with_reducers, question.iterations)
-        if course and course.seconds < best.seconds * (1 - _REDUCERS_MARGIN):
-            return course
     return best
+
+
+def with_cloud_reducers_if_faster(simulator: Simulator, nodes: int, course: Course) -> Course:
+    """Reducers that wait on-premise for the cloud's maps hold slots that other maps could use."""
+    let_in = replace(course.strategy, cloud_reducers=True)
+    changes = simulator.has_reducers(let_in) and not simulator.has_reducers(course.strategy)
+    if not changes or simulator.reducers_part_of_slots < _REDUCERS_MARGIN:
+        return course
+    other = simulator.run(nodes, let_in, len(course.steps))
+    return other if other and other.seconds < course.seconds * (1 - _REDUCERS_MARGIN) else course
 
 
 def _is_better(course: Course, best: Course) -> bool:

@@ -101,10 +101,10 @@ class Simulator:
             len(job.map_seconds) + (setup.reduces or len(job.reducers)) <= exact_tasks
             for job in profile.jobs
         )
-        self.reducers_wait_for_slots = any(
+        self.reducers_part_of_slots = max(
             ((job is profile.main_job and setup.reduces) or len(job.reducers))
             * job.slots_per_reducer
-            > self.conditions.slots_for(job, 0)[0]
+            / self.conditions.slots_for(job, 0)[0]
             for job in profile.jobs
         )
         self.input_bytes = profile.main_job.input_bytes
