@@ -101,7 +101,7 @@ def test_a_guarded_site_keeps_reducers_on_premise(advise, tmp_path, tenants, let
 
 def test_reducers_that_crowd_out_maps_are_let_into_the_cloud(rackburst, tmp_path):
     (tmp_path / "rackburst.toml").write_text(CONFIG)
-    job = "--maps 40 --map-seconds 20 --input-size 160MiB --reduces 2 --reduce-seconds 30"
+    job = "--maps 8 --map-seconds 20 --input-size 32MiB --reduces 2 --reduce-seconds 1"
 
     def advised(flags=""):
         words = f"advise {job} --slots 2 --nodes 1 --link 1Gbit --iterations 3 --json {flags}"
