@@ -37,6 +37,12 @@ class PacedLab:
     def ask(self, *arguments):
         return json.loads(self.lab.run(["rackburst", *arguments, "--json"]).stdout)
 
+    def start_cloud(self, count=None):
+        """HDFS would start to fill a second rack while the nodes boot, ahead of the clock."""
+        self.lab.run(["hdfs", "dfsadmin", "-safemode", "enter"])
+        self.lab.start_cloud(count)
+        self.lab.run(["hdfs", "dfsadmin", "-safemode", "leave"])
+
     def finish(self, running):
         """The jobs' ids, and the seconds from the first submission to the last finish."""
         ids = [iteration.job_id for iteration in running]

@@ -121,8 +121,8 @@ class Runs(PacedLab):
 
     def burst(self, case, way):
         lab, out = self.lab, self.out
-        lab.start_cloud(case.nodes)
         lab.set_link(parse_rate(case.rate))
+        self.start_cloud(case.nodes)
         flags = [f"--iterations={case.iterations}", f"--nodes={case.nodes}"]
         flags += [f"--history={out / (out / f'{case.job.name}.profile').read_text()}"]
         flags += [f"--calibration={out / 'calibration.json'}"]

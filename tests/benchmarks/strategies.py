@@ -83,7 +83,7 @@ def fenced(out):
 
 def two_rack(out, name):
     with open_bench(out, crowded=name.endswith("crowded"), two_rack=True) as bench:
-        bench.lab.start_cloud()
+        bench.start_cloud()
         burst(bench, name, "two-rack")
 
 
