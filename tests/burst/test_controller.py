@@ -36,26 +36,36 @@ def seen(**changes):
     return Seen(**{"now": 100, "guarded": True, "nodes": [node("a"), node("b")]} | changes)
 
 
+def memory(decided):
+    return {id: capacity.memory_mb for id, capacity in decided.capacities.items()}
+
+
 def test_only_the_nodes_asked_for_are_opened():
     decided = step(BURST, seen(nodes=[node("c"), node("a"), node("b"), node("shut", 0)]))
-    assert decided.slots == {"a": None, "b": None, "c": 0}
+    assert memory(decided) == {"a": 2048, "b": 2048, "c": 0}
     assert decided.burst.phase == "bursting" and decided.admit and decided.may_start
 
 
 def test_a_nodes_capacity_is_remembered_from_before_it_was_closed():
     gated = replace(BURST, strategy=Strategy("gated", 0.5))
     first = step(gated, seen())
-    assert first.slots == {"a": 0, "b": 0}
+    assert memory(first) == {"a": 0, "b": 0}
     later = step(first.burst, seen(nodes=[node("a", 0), node("b", 0)], fronts=[Front(3, [])]))
-    assert later.slots == {"a": 2, "b": 1} and later.burst.gated == first.burst.gated
+    assert memory(later) == {"a": 2048, "b": 1024} and later.burst.gated == first.burst.gated
 
 
 def test_only_the_gate_leaves_a_busy_node_its_memory():
     gated = replace(BURST, strategy=Strategy("gated", 0.5))
     busy = {"nodes": [node("a", containers=2), node("b")], "idle_slots_on_premise": 3}
-    assert step(gated, seen(**busy)).held_mb == {"a": 2047}
-    assert not step(gated, seen(**busy, fronts=[Front(1, [])])).held_mb
-    assert not step(gated, seen(**busy, wary=True)).held_mb
+    assert memory(step(gated, seen(**busy))) == {"a": 2047, "b": 0}
+    assert memory(step(gated, seen(**busy, fronts=[Front(1, [])]))) == {"a": 2048, "b": 1024}
+    assert memory(step(gated, seen(**busy, wary=True))) == {"a": 0, "b": 0}
+
+
+@pytest.mark.parametrize(("let_in", "opened"), [(False, 0), (True, 3072)])
+def test_the_gate_opens_for_the_reducers_that_the_plan_lets_in(let_in, opened):
+    gated = replace(BURST, strategy=Strategy("gated", 0.5, cloud_reducers=let_in))
+    assert sum(memory(step(gated, seen(fronts=[Front(0, [], reducers=3)]))).values()) == opened
 
 
 def test_wait_holds_the_command_until_the_data_is_there_or_cannot_come():
@@ -101,7 +111,7 @@ def test_a_forced_strategy_is_kept_though_it_does_not_pay():
 
 def test_unguarded_nodes_that_stay_up_are_kept_closed_once_they_do_not_pay():
     decided = step(replace(BURST, rented=False), seen(guarded=False, pays=False))
-    assert decided.burst.phase == "holding" and decided.slots == {"a": 0, "b": 0}
+    assert decided.burst.phase == "holding" and memory(decided) == {"a": 0, "b": 0}
     assert decided.burst.bill(5000) == decided.burst.bill(100)
 
 
@@ -127,7 +137,7 @@ def test_the_gate_waits_for_the_front_to_reach_what_has_arrived():
 @given(st.lists(st.tuples(st.integers(1, 4), st.integers(0, 5)), max_size=5), st.integers(0, 30))
 def test_no_more_slots_come_free_than_there_are_maps_for(nodes, offered):
     sizes = {str(index): size for index, (size, _) in enumerate(nodes)}
-    running = {str(index): tasks for index, (_, tasks) in enumerate(nodes)}
+    running = {str(index): min(size, tasks) for index, (size, tasks) in enumerate(nodes)}
     slots = spread(sizes, running, [Front(offered, [])])
     free = sum(max(0, slots[name] - running[name]) for name in sizes)
     assert free == min(offered, sum(max(0, sizes[name] - running[name]) for name in sizes))

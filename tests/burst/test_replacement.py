@@ -20,7 +20,7 @@ from rackburst.burst.state import Burst, Shunned
 from rackburst.hadoop.job_timeouts import blacklist_limit
 from rackburst.hadoop.jobs import JobState, TaskAttempt
 from rackburst.model.cost import Prices
-from tests.burst.test_controller import BURST, node, seen
+from tests.burst.test_controller import BURST, memory, node, seen
 
 SHORT = recount(BURST, [0], now=100)
 
@@ -146,8 +146,8 @@ def test_a_burst_waits_for_nodes_that_may_come():
 def test_a_spare_node_takes_the_place_of_one_that_is_shunned():
     burst = replace(BURST, rented=False, shunned=(Shunned("a", "Slow."),))
     nodes = [node("a"), node("b"), node("c")]
-    assert step(burst, seen(nodes=nodes)).slots == {"a": 0, "b": None, "c": None}
-    assert set(step(burst, seen(nodes=nodes, wary=True)).slots.values()) == {0}
+    assert memory(step(burst, seen(nodes=nodes))) == {"a": 0, "b": 2048, "c": 2048}
+    assert set(memory(step(burst, seen(nodes=nodes, wary=True))).values()) == {0}
 
 
 @pytest.mark.parametrize(

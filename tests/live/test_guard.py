@@ -47,6 +47,11 @@ while not cluster.applications.get(jobs[0].id).finished:
     time.sleep(0.3)
 tell(sorted(outcomes))
 """
+RESIZE_CLOUD = f"""{yarn.GATE}
+from rackburst.hadoop.resourcemanager import Capacity
+for node in gate.nodes():
+    gate.set(node, Capacity(given, 8))
+"""
 STORE = """
 from rackburst.hadoop.guard import store_grant
 store_grant(service, given.encode())
@@ -97,6 +102,20 @@ def test_an_admitted_job_has_only_its_maps_in_the_cloud(lab):
     assert "cloud" in yarn.sites(one["host"] for one in ran if one["is_map"] and one["host"])
     assert yarn.sites(a["host"] for a in ran if not a["is_map"] and a["host"]) == {"onprem"}
     assert yarn.containers(lab, application)[1, 1].startswith("worker")
+
+
+@pytest.mark.parametrize("site", ["cloud", "onprem"])
+def test_a_reducer_follows_the_maps_if_the_cloud_has_room_for_it(lab, site):
+    yarn.grant(lab, reducers=True)
+    # Beside the ApplicationMaster, one such map fits on-premise and two in the cloud.
+    finish = yarn.start_job(lab, 2, map_memory_mb=2048, job_reduce_slowstart_completedmaps=1)
+    if site == "onprem":
+        yarn.wait_for_maps(lab, 9)
+        python(lab, RESIZE_CLOUD, 0)
+    ran = yarn.attempts(lab, finish())
+    python(lab, RESIZE_CLOUD, 2048)
+    assert sum(one["host"].startswith("cloud") for one in ran if one["is_map"]) > 6
+    assert yarn.sites(one["host"] for one in ran if not one["is_map"]) == {site}
 
 
 def test_cloud_nodes_without_data_are_never_made_to_wait(tmp_path):

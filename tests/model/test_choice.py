@@ -121,6 +121,14 @@ def test_the_guard_lets_reducers_in_only_for_a_gain(reduces, output, let_in):
     assert burst.plan.cloud_reducers == let_in
 
 
+@pytest.mark.parametrize("maps", [32, 640])
+def test_under_the_guard_a_lone_reducer_follows_most_of_the_maps(maps):
+    job = typed_profile(**JOB | {"maps": maps, "slots": 4}, reduces=1, shuffle_bytes=8 * GIB)
+    setup = Setup(cloud=Cloud(**CLOUD, guarded=True))
+    burst = predict(job, setup, 3, Strategy("wait", 1, 1, cloud_reducers=True), 1)
+    assert burst.link_bytes_out < GIB
+
+
 def test_quick_advice_predicts_nearly_the_same():
     job = {"maps": 300, "slots": 20, "input_bytes": 30 * GIB}
     quick, full = (advice(job, nodes=tuple(range(33)), quick=each) for each in (True, False))

@@ -11,7 +11,6 @@ from rackburst.burst.cloud_watch import CloudWatch, Sighting
 from rackburst.burst.controller import Seen, Step, step
 from rackburst.burst.copying import Copying, copies_data
 from rackburst.burst.following import Follower, Fronts
-from rackburst.burst.gate import slots_of
 from rackburst.burst.gating import Tail
 from rackburst.burst.grant import Grant, publish_grant
 from rackburst.burst.lease import Lease, LeaseLost, read_lease
@@ -245,16 +244,10 @@ class Conductor:
             self._notes.append(burst.reason)
         self.burst = burst
         self._journal()
-        full = {node.id: node.capacity for node in burst.gated}
         for node in nodes:
-            if node.id in next.slots:
-                slots, whole = next.slots[node.id], full[node.id]
-                wanted = whole if slots is None else slots_of(whole, slots, self._seen.slot_mb)
-                if node.id in next.held_mb:
-                    wanted = replace(whole, memory_mb=next.held_mb[node.id])
-                if wanted != node.capacity:
-                    self.lease.confirm()
-                    self._watch.gate.set(node, wanted)
+            if (wanted := next.capacities.get(node.id, node.capacity)) != node.capacity:
+                self.lease.confirm()
+                self._watch.gate.set(node, wanted)
         if next.admit and self._seen.guarded:
             self._publish_grant()
         self._may_start |= next.may_start

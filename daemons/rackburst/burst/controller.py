@@ -6,9 +6,10 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from rackburst.burst.gate import CloudManager
+from rackburst.burst.gate import CLOSED, CloudManager, slots_of
 from rackburst.burst.gating import Front, held_memory, spread
 from rackburst.burst.state import ACTIVE, Burst, Gated
+from rackburst.hadoop.resourcemanager import Capacity
 from rackburst.units import format_seconds
 
 # How long the nodes are kept with no job running: between iterations, and after the last.
@@ -49,42 +50,43 @@ class Step(NamedTuple):
     """Journal `burst` if it has changed, and then do the rest."""
 
     burst: Burst
-    # By node id. None is all that the node has.
-    slots: dict[str, int | None]
+    # By node id.
+    capacities: dict[str, Capacity]
     admit: bool
     may_start: bool
-    # The memory that nodes with no open slot keep, where that is not none.
-    held_mb: Mapping[str, int] = {}
 
 
 def step(burst: Burst, seen: Seen) -> Step:
     if burst.phase not in ACTIVE:
         return Step(burst, {}, admit=False, may_start=True)
     burst = _with_nodes(burst, seen)
-    live = {node.id: node for node in seen.nodes if node.id not in burst.lost}
+    live = {node.id for node in seen.nodes if node.id not in burst.lost}
     known = [node for node in burst.gated if node.id in live]
     closed = burst.closed_hosts
     used = [node for node in known if node.host not in closed][: burst.nodes]
     burst = _in_its_phase(burst, seen, len(used))
     if burst.phase not in ACTIVE:
         return Step(burst, {}, admit=False, may_start=True)
-    slots: dict[str, int | None] = {node.id: 0 for node in known}
+    capacities = {node.id: CLOSED for node in known}
     if burst.phase == "holding":
         # The guard keeps the job out by itself.
-        return Step(burst, {} if seen.guarded else slots, admit=False, may_start=True)
-    opened = [] if seen.wary else used
-    held: dict[str, int] = {}
-    if burst.strategy.kind == "gated":
-        sizes = {node.id: node.memory_mb // seen.slot_mb for node in opened}
-        running = {id: min(size, live[id].containers) for id, size in sizes.items()}
-        slots |= spread(sizes, running, seen.fronts)
-        if not any(slots.values()):
-            held = held_memory(running, seen.slot_mb, seen.idle_slots_on_premise)
-    else:
-        slots |= dict.fromkeys(node.id for node in opened)
+        return Step(burst, {} if seen.guarded else capacities, admit=False, may_start=True)
+    whole = {} if seen.wary else {node.id: node.capacity for node in used}
+    capacities |= _gated(burst, seen, whole) if burst.strategy.kind == "gated" else whole
     wait = burst.strategy.wait
     may_start = not wait or (bool(used) and seen.arrived >= wait)
-    return Step(burst, slots, admit=True, may_start=may_start, held_mb=held)
+    return Step(burst, capacities, admit=True, may_start=may_start)
+
+
+def _gated(burst: Burst, seen: Seen, whole: Mapping[str, Capacity]) -> dict[str, Capacity]:
+    sizes = {id: capacity.memory_mb // seen.slot_mb for id, capacity in whole.items()}
+    tasks = {node.id: node.containers for node in seen.nodes}
+    running = {id: min(size, tasks[id]) for id, size in sizes.items()}
+    slots = spread(sizes, running, seen.fronts, burst.strategy.cloud_reducers)
+    if any(slots.values()):
+        return {id: slots_of(whole[id], count, seen.slot_mb) for id, count in slots.items()}
+    held = held_memory(running, seen.slot_mb, seen.idle_slots_on_premise)
+    return {id: replace(whole[id], memory_mb=mb) for id, mb in held.items()}
 
 
 def _with_nodes(burst: Burst, seen: Seen) -> Burst:

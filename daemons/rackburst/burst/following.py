@@ -85,7 +85,7 @@ class Fronts:
 
 
 class FrontWatch:
-    """One job's waiting maps. `at_submission` is what had arrived when it was first seen."""
+    """One job's waiting tasks. `at_submission` is what had arrived when it was first seen."""
 
     def __init__(self, cluster: Cluster, application_id: str, at_submission: Tail) -> None:
         self._job = cluster.applications.job(application_id)
@@ -93,6 +93,8 @@ class FrontWatch:
         # Until the ApplicationMaster lists its tasks, each block stands for a waiting map.
         self._splits = at_submission.input_blocks
         self._waiting = list(range(self._splits))
+        self._waiting_reducers = 0
+        self._has_offered = False
         self._next_look = 0.0
         self._fastest = float("inf")
 
@@ -103,13 +105,20 @@ class FrontWatch:
         if (began := time.monotonic()) >= self._next_look:
             with suppress(Unreachable):
                 self._look(began)
-        return front_of(self._waiting, self._splits, self._at_submission, now)
+        front = front_of(self._waiting, self._splits, self._at_submission, now)
+        self._has_offered |= front.offers(1) > 0
+        if self._has_offered and not self._waiting:
+            return front._replace(reducers=self._waiting_reducers)
+        return front
 
     def _look(self, began: float) -> None:
-        maps = [task for task in self._job.tasks() or () if task.type == "MAP"]
-        if maps:
+        tasks = self._job.tasks() or ()
+        if maps := [task for task in tasks if task.type == "MAP"]:
             numbers = (int(task.id.rpartition("_")[2]) for task in maps if task.state in _WAITING)
             self._splits, self._waiting = len(maps), sorted(numbers)
+            self._waiting_reducers = sum(
+                task.type == "REDUCE" and task.state in _WAITING for task in tasks
+            )
             # The first answer is slow whatever the job's size, so it sets no rest.
             took, first = time.monotonic() - began, self._fastest == float("inf")
             self._fastest = min(self._fastest, took)

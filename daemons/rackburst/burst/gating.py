@@ -21,10 +21,16 @@ class Tail(NamedTuple):
 
 
 class Front(NamedTuple):
-    """A job's waiting maps, as `open_slots` takes them."""
+    """A job's waiting tasks. The maps are as `open_slots` takes them."""
 
     local_maps: int
     queue: Sequence[bool]
+    # Those that wait, once no map does, if the cloud was offered any of the job's maps.
+    reducers: int = 0
+
+    def offers(self, slots: int) -> int:
+        """How many of so many free cloud slots it has maps for."""
+        return open_slots(slots, 0, self.local_maps, self.queue)
 
 
 def front_of(waiting: Sequence[int], splits: int, at_submission: Tail, now: Tail) -> Front:
@@ -34,14 +40,17 @@ def front_of(waiting: Sequence[int], splits: int, at_submission: Tail, now: Tail
 
 
 def spread(
-    sizes: Mapping[str, int], running: Mapping[str, int], fronts: Sequence[Front]
+    sizes: Mapping[str, int],
+    running: Mapping[str, int],
+    fronts: Sequence[Front],
+    with_reducers: bool = False,
 ) -> dict[str, int]:
-    """The slots to open on each node. With no map to offer, a slot that comes free stays shut."""
+    """The slots to open on each node. With no task to offer, a slot that comes free stays shut."""
     room = sum(sizes.values())
-    offered = sum(open_slots(room, 0, *front) for front in fronts)
+    offered = sum(front.offers(room) + front.reducers * with_reducers for front in fronts)
     if not offered:
         return dict.fromkeys(sizes, 0)
-    slots = {node: min(size, running[node]) for node, size in sizes.items()}
+    slots = dict(running)
     free = sorted((slot, node) for node, size in sizes.items() for slot in range(slots[node], size))
     for _, node in free[:offered]:
         slots[node] += 1

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from rackburst.model.options import Options
 from rackburst.model.question import MAX_ITERATIONS, Option, Question
-from rackburst.model.search import best_course
+from rackburst.model.search import best_course, with_cloud_reducers_if_faster
 from rackburst.model.simulator import Course
 
 # A smaller gain is within the error of the prediction, and not worth renting anything for.
@@ -84,7 +84,8 @@ def break_even_iterations(options: Options, chosen: Option) -> int | None:
     horizon = replace(
         question, nodes=(nodes,), iterations=max(BREAK_EVEN_HORIZON, question.iterations)
     )
-    courses = [best_course(simulator, horizon, nodes, (kind,)) for kind in question.strategies]
+    found = (best_course(simulator, horizon, nodes, (kind,)) for kind in question.strategies)
+    courses = [each and with_cloud_reducers_if_faster(simulator, nodes, each) for each in found]
     courses.append(simulator.run(nodes, chosen.plan, horizon.iterations))
     counts = []
     for course in filter(None, courses):

@@ -105,6 +105,7 @@ def run_maps(job: JobProfile, pending: Pending, cluster: Cluster, link: Link) ->
     most_in_cloud = len(job.reducers) * (1 if exact else cloud / (on_premise + cloud))
     most_in_cloud = round(most_in_cloud if landing is None else landing) if cloud_reducers else 0
     most_on_premise = len(job.reducers) - (most_in_cloud if landing and everywhere else 0)
+    steered = exact and cloud_reducers and cluster.guarded
     shuffle_each = job.shuffle_bytes / total / len(job.reducers) if job.reducers else 0.0
     map_output = 0.0 if job.reducers else job.output_bytes / total
     map_bytes, map_seconds = bytes_before[-1] / total, seconds_before[-1] / total + gap
@@ -174,7 +175,21 @@ def run_maps(job: JobProfile, pending: Pending, cluster: Cluster, link: Link) ->
                 wake(asked)
             placed_here = len(job.reducers) - asks.unplaced - reducers_in_cloud
             room = most_in_cloud - reducers_in_cloud if node else most_on_premise - placed_here
-            if room > 0 and (not node or cloud_maps or not gated):
+            if node and gated:
+                # The gate opens for a map, and for reducers only once no map waits.
+                has_map = left and (local < total or need(front) <= link.arrived())
+                room *= bool(cloud_maps and (has_map or not left))
+            elif (
+                steered
+                and cloud_maps
+                and not node
+                and asks.holds_back(now, placed_here, 1 - cloud_maps / (total - left))
+            ):
+                room = 0
+                if not left:
+                    heappush(lanes, (now + HEARTBEAT_SECONDS, node, width, 0))
+                    continue
+            if room > 0:
                 taken, started = asks.place(now, min(width, ceil(room * job.slots_per_reducer)))
                 if started:
                     reducers.append((now, node > 0, started))
@@ -239,8 +254,8 @@ def run_maps(job: JobProfile, pending: Pending, cluster: Cluster, link: Link) ->
             local += count
         else:
             front += count
-        if not left and asks.unplaced and (asked := asks.review(now, done, 0)):
-            wake(asked)
+        if not left and asks.unplaced:
+            wake(asks.review(now, done, 0) or now)
         if alpha != 1 and link.staged < link.target and now >= link.begins:
             busy *= alpha
         if cold[node > 0] > 0:

@@ -1,7 +1,7 @@
 """A whole burst: boot, staging, and iteration after iteration."""
 
 from functools import cached_property
-from math import ceil, inf
+from math import ceil, floor, inf
 from statistics import fmean
 from typing import NamedTuple
 
@@ -240,7 +240,11 @@ class Simulator:
         none = self._draw(nodes, strategy, start, 0.5, landing=0)
         maps = sum(len(model.profile.map_seconds) for model in self._jobs(False))
         reducers = len(self._jobs(False)[self._main].profile.reducers)
-        fewer, chance = divmod(round(_ODDS * reducers * none.cloud_maps / maps), _ODDS)
+        due = reducers * none.cloud_maps / maps
+        if self._setup.cloud.guarded and 2 * none.cloud_maps > maps:
+            # The guard leaves the premises no more than their part.
+            due = max(due, floor(due + 0.5))
+        fewer, chance = divmod(round(_ODDS * due), _ODDS)
         steps = [self._draw(nodes, strategy, start, 0.5, fewer) if fewer else none] * (
             _ODDS - chance
         )

@@ -1,9 +1,12 @@
 """When the ApplicationMaster asks for reducers. Once asked for, they outrank maps."""
 
 from collections import deque
-from math import ceil
+from math import ceil, inf
 
 from rackburst.model.profile import HEARTBEAT_SECONDS, JobProfile
+
+# How long the guard keeps a job's reducers waiting for cloud slots. Reducers.java has the rule.
+_PATIENCE_SECONDS = 5.0
 
 
 def ask_delay(job: JobProfile, phase: float) -> float:
@@ -28,6 +31,7 @@ class ReducerAsks:
         self._on_the_way: deque[tuple[float, int]] = deque()
         self._asked = self._wanted = 0
         self._held = 0.0
+        self._patient_until = inf
 
     def review(self, now: float, maps_done: int, maps_left: int) -> float | None:
         """Ramp up with progress. Return when a new ask arrives, if one is made."""
@@ -44,9 +48,7 @@ class ReducerAsks:
 
     def place(self, now: float, slots: int) -> tuple[int, int]:
         """Offer free slots. Return how many are taken, and how many reducers then start."""
-        while self._on_the_way and self._on_the_way[0][0] <= now:
-            self._wanted += self._on_the_way.popleft()[1]
-        if not self._wanted:
+        if not self._waiting(now):
             return 0, 0
         taken = min(slots, max(0, ceil(self._wanted * self._size - self._held)))
         started = min(self._wanted, int((self._held + taken) / self._size + 1e-9))
@@ -54,6 +56,20 @@ class ReducerAsks:
         self._wanted -= started
         self.unplaced -= started
         return taken, started
+
+    def holds_back(self, now: float, on_premise: int, maps_part: float) -> bool:
+        """Whether the guard keeps them off the premises, which ran that part of the maps."""
+        waiting = self._waiting(now)
+        asked = self._total - self.unplaced + waiting
+        if not waiting or maps_part >= 0.5 or on_premise + 0.5 < maps_part * asked:
+            return False
+        self._patient_until = min(self._patient_until, now + _PATIENCE_SECONDS)
+        return now < self._patient_until
+
+    def _waiting(self, now: float) -> int:
+        while self._on_the_way and self._on_the_way[0][0] <= now:
+            self._wanted += self._on_the_way.popleft()[1]
+        return self._wanted
 
     @property
     def next_arrival(self) -> float | None:

@@ -13,7 +13,6 @@ import javax.management.ObjectName;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.yarn.api.records.ApplicationAttemptId;
 import org.apache.hadoop.yarn.api.records.NodeId;
-import org.apache.hadoop.yarn.api.records.Priority;
 import org.apache.hadoop.yarn.api.records.Resource;
 import org.apache.hadoop.yarn.api.records.ResourceRequest;
 import org.apache.hadoop.yarn.server.resourcemanager.RMContext;
@@ -32,7 +31,6 @@ import org.apache.hadoop.yarn.server.resourcemanager.scheduler.event.NodeRemoved
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.event.NodeResourceUpdateSchedulerEvent;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.event.NodeUpdateSchedulerEvent;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.event.SchedulerEvent;
-import org.apache.hadoop.yarn.server.scheduler.SchedulerRequestKey;
 import org.apache.hadoop.yarn.util.resource.Resources;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -46,11 +44,11 @@ import org.slf4j.LoggerFactory;
 final class Guard implements GuardMXBean {
   private static final Logger LOG = LoggerFactory.getLogger(Guard.class);
   private static final String BEAN = "Hadoop:service=ResourceManager,name=RackburstGuard";
-  private static final Priority REDUCE = Priority.newInstance(10);
   private static final List<String> NONE = Collections.emptyList();
 
   private final AbstractYarnScheduler<?, ?> scheduler;
   private final MasterLimit masterLimit;
+  private final Reducers reducers;
   private final SilentNodes silentNodes = new SilentNodes();
   private final HeadStart headStart = new HeadStart();
   // Every rack that has had a node while it was not on-premise.
@@ -65,6 +63,7 @@ final class Guard implements GuardMXBean {
   Guard(AbstractYarnScheduler<?, ?> scheduler) {
     this.scheduler = scheduler;
     masterLimit = new MasterLimit(scheduler);
+    reducers = new Reducers(scheduler);
   }
 
   void init(Configuration conf) {
@@ -160,7 +159,7 @@ final class Guard implements GuardMXBean {
     AppSchedulingInfo info = attempt.getAppSchedulingInfo();
     List<ResourceRequest> ownAsks = new ArrayList<>(asks);
     List<String> lent = new ArrayList<>();
-    safely(() -> lent.addAll(admit(id, info, ownAsks)));
+    safely(() -> lent.addAll(admit(attempt, ownAsks)));
     headStart.note(attempt, !lent.isEmpty());
     List<String> barred = new ArrayList<>();
     List<String> cameHome = new ArrayList<>();
@@ -179,6 +178,7 @@ final class Guard implements GuardMXBean {
     info.updatePlacesBlacklistedByApp(NONE, lent);
     if (!attempt.isWaitingForAMContainer()) {
       safely(() -> hide(barred, allocation));
+      safely(() -> reducers.count(attempt, allocation.getContainers(), racks));
     }
     return allocation;
   }
@@ -235,25 +235,17 @@ final class Guard implements GuardMXBean {
   }
 
   /** The cloud racks that the application may use. Adds the asks that steer its reducers. */
-  private List<String> admit(
-      ApplicationAttemptId id, AppSchedulingInfo info, List<ResourceRequest> asks) {
+  private List<String> admit(SchedulerApplicationAttempt attempt, List<ResourceRequest> asks) {
     Grant grant = grantInForce();
-    RMApp application = grant == null ? null : context.getRMApps().get(id.getApplicationId());
+    RMApp application = grant == null ? null : context.getRMApps().get(attempt.getApplicationId());
     if (application == null || !grant.admits(application)) {
+      reducers.steer(attempt, NONE, false, racks, asks);
       return NONE;
     }
     List<String> lent = new ArrayList<>(grant.racks);
     lent.retainAll(racks.cloud);
     if ("MAPREDUCE".equals(application.getApplicationType())) {
-      for (String rack : lent) {
-        // An ask for a rack that may not be relaxed, and names no host there, is never met there.
-        Resource size = scheduler.getMinimumResourceCapability();
-        ResourceRequest ask =
-            ResourceRequest.newInstance(REDUCE, rack, size, grant.reducers ? 0 : 1, grant.reducers);
-        if (!grant.reducers || !info.canDelayTo(SchedulerRequestKey.create(ask), rack)) {
-          asks.add(ask);
-        }
-      }
+      reducers.steer(attempt, lent, grant.reducers, racks, asks);
     }
     return lent;
   }
