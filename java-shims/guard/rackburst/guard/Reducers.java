@@ -27,12 +27,14 @@ import org.apache.hadoop.yarn.server.scheduler.SchedulerRequestKey;
 final class Reducers {
   private static final Priority MAP = Priority.newInstance(20);
   private static final Priority REDUCE = Priority.newInstance(10);
-  private static final SchedulerRequestKey KEY = new SchedulerRequestKey(REDUCE, 0, null);
+  private static final SchedulerRequestKey KEY =
+      SchedulerRequestKey.create(
+          ResourceRequest.newInstance(REDUCE, ResourceRequest.ANY, Resource.newInstance(0, 0), 0));
   private static final long PATIENCE_MS = 5_000;
 
   /** Only the calls of that job's ApplicationMaster use it, and they come one at a time. */
   private static final class Tally {
-    final Set<String> barred = new HashSet<>();
+    final Set<String> racks = new HashSet<>();
     int maps;
     int mapsOnPremise;
     int reducers;
@@ -72,12 +74,10 @@ final class Reducers {
     Tally tally =
         follows ? tallies.computeIfAbsent(attempt, any -> new Tally()) : tallies.get(attempt);
     if (tally != null) {
-      if (follows && tally.holdsBack(waiting(info, asks))) {
-        tally.barred.addAll(racks.onPremise);
-        setBar(info, tally.barred, true, asks);
-      } else {
-        setBar(info, tally.barred, false, asks);
-      }
+      boolean holdsBack = follows && tally.holdsBack(waiting(info, asks));
+      // The list may be changed while a bar stands.
+      tally.racks.addAll(racks.onPremise);
+      setBar(info, tally.racks, holdsBack, asks);
     }
     setBar(info, lent, !letIn, asks);
   }
