@@ -58,7 +58,8 @@ def test_only_the_gate_leaves_a_busy_node_its_memory():
     gated = replace(BURST, strategy=Strategy("gated", 0.5))
     busy = {"nodes": [node("a", containers=2), node("b")], "idle_slots_on_premise": 3}
     assert memory(step(gated, seen(**busy))) == {"a": 2047, "b": 0}
-    assert memory(step(gated, seen(**busy, fronts=[Front(1, [])]))) == {"a": 2048, "b": 1024}
+    assert memory(step(gated, seen(**busy, fronts=[Front(1, [])]))) == {"a": 2047, "b": 1024}
+    assert memory(step(gated, seen(**busy, fronts=[Front(4, [])]))) == {"a": 2048, "b": 2048}
     assert memory(step(gated, seen(**busy, wary=True))) == {"a": 0, "b": 0}
 
 
@@ -142,6 +143,16 @@ def test_no_more_slots_come_free_than_there_are_maps_for(nodes, offered):
     free = sum(max(0, slots[name] - running[name]) for name in sizes)
     assert free == min(offered, sum(max(0, sizes[name] - running[name]) for name in sizes))
     assert all(slots[name] <= sizes[name] for name in sizes)
+    refilled = sum(running[name] for name in sizes if slots[name] == running[name])
+    assert free + refilled <= offered
+    assert slots == sizes or offered < sum(sizes.values())
+
+
+def test_a_map_that_has_a_container_is_not_offered_again():
+    front = front_of(range(8), 8, Tail(8, 6, 2), Tail(8, 6, 2))
+    assert [front.less(granted).offers(6) for granted in (0, 1, 2, 3)] == [2, 1, 0, 0]
+    late = front_of(range(2, 8), 8, Tail(8, 6, 0), Tail(8, 6, 3))
+    assert [late.less(granted).offers(6) for granted in (0, 1, 3)] == [3, 2, 0]
 
 
 @given(st.dictionaries(st.text(max_size=2), st.integers(0, 8), max_size=9), st.integers(0, 5))

@@ -83,10 +83,10 @@ def _gated(burst: Burst, seen: Seen, whole: Mapping[str, Capacity]) -> dict[str,
     tasks = {node.id: node.containers for node in seen.nodes}
     running = {id: min(size, tasks[id]) for id, size in sizes.items()}
     slots = spread(sizes, running, seen.fronts, burst.strategy.cloud_reducers)
-    if any(slots.values()):
-        return {id: slots_of(whole[id], count, seen.slot_mb) for id, count in slots.items()}
-    held = held_memory(running, seen.slot_mb, seen.idle_slots_on_premise)
-    return {id: replace(whole[id], memory_mb=mb) for id, mb in held.items()}
+    shut = {id: count for id, count in running.items() if not slots[id]}
+    held = held_memory(shut, seen.slot_mb, seen.idle_slots_on_premise)
+    capacities = {id: slots_of(whole[id], count, seen.slot_mb) for id, count in slots.items()}
+    return capacities | {id: replace(whole[id], memory_mb=mb) for id, mb in held.items()}
 
 
 def _with_nodes(burst: Burst, seen: Seen) -> Burst:

@@ -93,7 +93,7 @@ class FrontWatch:
         # Until the ApplicationMaster lists its tasks, each block stands for a waiting map.
         self._splits = at_submission.input_blocks
         self._waiting = list(range(self._splits))
-        self._waiting_reducers = 0
+        self._waiting_reducers = self._running = 0
         self._has_offered = False
         self._next_look = 0.0
         self._fastest = float("inf")
@@ -108,8 +108,9 @@ class FrontWatch:
         front = front_of(self._waiting, self._splits, self._at_submission, now)
         self._has_offered |= front.offers(1) > 0
         if self._has_offered and not self._waiting:
-            return front._replace(reducers=self._waiting_reducers)
-        return front
+            front = front._replace(reducers=self._waiting_reducers)
+        # A task is listed as waiting for a second or more after YARN has given it a container.
+        return front.less(max(0, job.containers - 1 - self._running))
 
     def _look(self, began: float) -> None:
         tasks = self._job.tasks() or ()
@@ -119,6 +120,7 @@ class FrontWatch:
             self._waiting_reducers = sum(
                 task.type == "REDUCE" and task.state in _WAITING for task in tasks
             )
+            self._running = sum(task.state == "RUNNING" for task in tasks)
             # The first answer is slow whatever the job's size, so it sets no rest.
             took, first = time.monotonic() - began, self._fastest == float("inf")
             self._fastest = min(self._fastest, took)

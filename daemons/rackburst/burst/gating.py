@@ -32,6 +32,12 @@ class Front(NamedTuple):
         """How many of so many free cloud slots it has maps for."""
         return open_slots(slots, 0, self.local_maps, self.queue)
 
+    def less(self, granted: int) -> Front:
+        """Without the tasks that are about to start in so many containers."""
+        local = min(granted, self.local_maps)
+        queue = self.queue[granted - local :]
+        return Front(self.local_maps - local, queue, max(0, self.reducers - granted))
+
 
 def front_of(waiting: Sequence[int], splits: int, at_submission: Tail, now: Tail) -> Front:
     """`waiting` are split numbers, in order."""
@@ -45,15 +51,17 @@ def spread(
     fronts: Sequence[Front],
     with_reducers: bool = False,
 ) -> dict[str, int]:
-    """The slots to open on each node. With no task to offer, a slot that comes free stays shut."""
+    """The slots to open on each node. A node with none starts nothing as its tasks end."""
     room = sum(sizes.values())
     offered = sum(front.offers(room) + front.reducers * with_reducers for front in fronts)
-    if not offered:
-        return dict.fromkeys(sizes, 0)
-    slots = dict(running)
-    free = sorted((slot, node) for node, size in sizes.items() for slot in range(slots[node], size))
-    for _, node in free[:offered]:
-        slots[node] += 1
+    free = sorted((slot, node) for node in sizes for slot in range(running[node], sizes[node]))
+    slots = dict.fromkeys(sizes, 0) | {node: slot + 1 for slot, node in free[:offered]}
+    # A busy slot that is open is filled again before the next pass, so it needs a task too.
+    spare = offered - len(free) - sum(running[node] for node in sizes if slots[node])
+    for node in sizes:
+        if not slots[node] and running[node] <= spare:
+            slots[node] = running[node]
+            spare -= running[node]
     return slots
 
 

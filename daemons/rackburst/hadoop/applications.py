@@ -31,6 +31,7 @@ class Application(Struct, frozen=True, kw_only=True):
     started_ms: int = field(default=0, name="startedTime")
     finished_ms: int = field(default=0, name="finishedTime")
     allocated_mb: int = field(default=-1, name="allocatedMB")  # -1 once it has finished.
+    containers: int = field(default=-1, name="runningContainers")
     tag_list: str | None = field(default=None, name="applicationTags")
     master_address: str | None = field(default=None, name="amHostHttpAddress")
     diagnostics: str | None = None
