@@ -45,30 +45,33 @@ class PacedLab:
 
     def finish(self, running):
         """The jobs' ids, and the seconds from the first submission to the last finish."""
+        figures = self.figures(running)
+        return figures["jobs"], figures["seconds"]
+
+    def figures(self, running):
         ids = [iteration.job_id for iteration in running]
-        for job_id in ids:
-            fetch = ["hdfs", "dfs", "-get", "-f", f"/mr-history/{{tmp/*,done/*/*/*/*}}/{job_id}*"]
-            # The history server may be moving the files just now.
-            if self.lab.run([*fetch, self.out], check=False).returncode:
-                self.lab.run([*fetch, self.out])
-        return ids, self.finishes(ids)[-1]
-
-    def finishes(self, ids):
-        """When each job finished, in seconds from the first submission."""
-        runs = self._runs(ids)
-        return [(run.finish_ms - runs[0].submit_ms) / 1000 for run in runs]
-
-    def on_premise_map_seconds(self, ids):
-        """These never wait for the link, so a mean far above the pace shows a lack of CPU."""
-        return fmean(
+        runs = [self._fetch(job_id) for job_id in ids]
+        finishes = [(run.finish_ms - runs[0].submit_ms) / 1000 for run in runs]
+        # These never wait for the link, so a mean far above the pace shows a lack of CPU.
+        on_premise = fmean(
             (each.finish_ms - each.start_ms) / 1000
-            for run in self._runs(ids)
+            for run in runs
             for each in run.attempts
             if (each.kind, each.status) == ("map", "SUCCEEDED") and each.host.startswith("worker")
         )
+        return {
+            "seconds": finishes[-1],
+            "jobs": ids,
+            "finishes": finishes,
+            "map_seconds": on_premise,
+        }
 
-    def _runs(self, ids):
-        return [read_runs(str(self.history(job_id)))[0] for job_id in ids]
+    def _fetch(self, job_id):
+        fetch = ["hdfs", "dfs", "-get", "-f", f"/mr-history/{{tmp/*,done/*/*/*/*}}/{job_id}*"]
+        # The history server may be moving the files just now.
+        if self.lab.run([*fetch, self.out], check=False).returncode:
+            self.lab.run([*fetch, self.out])
+        return read_runs(str(self.history(job_id)))[0]
 
     def history(self, job_id):
         return next(self.out.glob(f"{job_id}*.jhist"))

@@ -163,13 +163,7 @@ class Runs(PacedLab):
         assert iterations[-1].centroids == workload.expected_centroids(
             self._points, len(iterations)
         )
-        ids, seconds = self.finish(iterations)
-        return {
-            "seconds": seconds,
-            "jobs": ids,
-            "finishes": self.finishes(ids),
-            "map_seconds": self.on_premise_map_seconds(ids),
-        }
+        return self.figures(iterations)
 
 
 def _estimate(case, way):
