@@ -1,7 +1,9 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
+from rackburst.checks import hdfs_survey
 from rackburst.checks.finding import Finding, refuse_on_errors
 from rackburst.checks.hdfs import check_cloud_is_up, check_hdfs
 from rackburst.checks.hdfs_files import Unfit, why_unfit
@@ -12,7 +14,7 @@ from rackburst.hadoop.namenode import StorageTotals
 from rackburst.hadoop.settings import HadoopSettings
 from rackburst.hadoop.webhdfs import FileStatus, Policy
 from rackburst.placement.copies import Copies
-from tests.placement.two_sites import CLOUD, ON_PREMISE, fleet, node
+from tests.placement.two_sites import CLOUD, CONFIG, ON_PREMISE, fleet, node
 
 BY_TYPE = "dfs.namenode.redundancy.considerLoadByStorageType"
 GOOD = HdfsSurvey(
@@ -116,3 +118,16 @@ HEALTHY = Copies(on_premise=3, heard=3, racks=2)
 )
 def test_files(status, copies, reason):
     assert why_unfit(FileStatus("FILE", **{"replication": 3} | status), [HEALTHY, copies]) is reason
+
+
+def test_a_node_that_joins_during_the_survey_is_not_taken_for_an_untagged_one(monkeypatch):
+    totals = iter([{}, GOOD.storage_totals])
+    namenode = SimpleNamespace(
+        storage_totals=lambda: next(totals),
+        info=lambda: SimpleNamespace(nodes=GOOD.fleet.nodes, version="3.5.0", safe_mode=False),
+        settings=lambda: GOOD.settings,
+        storage_types=lambda node: None,
+    )
+    monkeypatch.setattr(hdfs_survey, "search_policies", lambda *_: GOOD.policies)
+    survey = hdfs_survey.survey_hdfs(SimpleNamespace(namenode=namenode, files=None), CONFIG)
+    assert [found.check for found in check_hdfs(survey) if found.severity == "error"] == []

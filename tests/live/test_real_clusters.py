@@ -62,7 +62,7 @@ def test_active_namenode_killed_while_staging(tmp_path):
         standby, active = active, active_host(lab, "hdfs.namenode")
         lab.start_daemon(standby, "namenode")
         safe_mode = ["hdfs", "dfsadmin", "-fs", f"hdfs://{standby}:8020", "-safemode", "get"]
-        until(lambda: lab.run(safe_mode).stdout, lambda said: "OFF" in said)
+        until(lambda: lab.run(safe_mode, check=False).stdout, lambda said: "OFF" in said)
         nodes = [*safe_mode[:4], "-report", "-live"]
         until(lambda: lab.run(nodes).stdout, lambda said: "Live datanodes (4)" in said)
         lab.kill_daemon(active, "namenode")

@@ -65,9 +65,20 @@ def survey_hdfs(
         policies = pool.submit(search_policies, hdfs.files, leased, search_seconds)
         answers = pool.map(hdfs.namenode.storage_types, asked)
         types = {node.address: found for node, found in zip(asked, answers, strict=True)}
+    if None in types.values():
+        totals = _with_latest_space(totals, hdfs.namenode.storage_totals())
     return HdfsSurvey(
         settings, info.version, info.safe_mode, fleet, totals, types, policies.result()
     )
+
+
+def _with_latest_space(
+    before: dict[str, StorageTotals], after: dict[str, StorageTotals]
+) -> dict[str, StorageTotals]:
+    """A node that joined between two reads is in the fleet, so its space must be in the totals."""
+    first, last = (totals.get("SSD", StorageTotals()) for totals in (before, after))
+    space = max(first.capacity_total, last.capacity_total)
+    return before | {"SSD": StorageTotals(space, first.nodes_in_service)}
 
 
 def search_policies(files: WebHdfs, leased: Collection[int], seconds: float) -> PolicySearch:
