@@ -150,7 +150,9 @@ def test_a_tenant_bursts_only_what_it_may_read_and_others_wait_their_turn(lab, t
         assert "'alice' may not read all of '/private'" in refused.stderr and not lab.rented()
 
         staging = run("/points", 2, "--strategy", "wait")
-        job = lab.popen([*staging, *kmeans("/alice/out", 1, pace=3)], env=tenant)
+        # On Java 25, Hadoop 3.5.0 would make the job's folders as the NodeManager's user.
+        as_alice = "-Dyarn.app.mapreduce.am.env=HADOOP_USER_NAME=alice"
+        job = lab.popen([*staging, *kmeans("/alice/out", 1, as_alice, pace=3)], env=tenant)
         server.wait_for("decided", verdict="burst", user="alice")
         as_bob = tenant | {"HADOOP_USER_NAME": "bob", "RACKBURST_TOKEN_FILE": str(bob)}
         short = json.loads(lab.run([*run("/points", 1), "true"], env=as_bob).stdout)

@@ -34,6 +34,13 @@ class Computations:
     def done_in_cloud(self):
         return {host for _, _, host in self.of("computed") if host.startswith("cloud")}
 
+    def finished_in_cloud(self):
+        """Whether an ApplicationMaster has heard of the end of one of those maps."""
+        tasks = [task[4:] for task, _, host in self.of("computed") if host.startswith("cloud")]
+        logs = self._lab.folder.root.glob("disks/worker*/userlogs/*/*_000001/syslog")
+        said = "".join(log.read_text() for log in logs) if tasks else ""
+        return any(f"Task succeeded with attempt attempt{task}" in said for task in tasks)
+
     def tally(self, attempts):
         """`attempts` are from Hadoop's history, which says when a map had finished."""
         done = [a for a in attempts if a["status"] == "SUCCEEDED" or a["revoked"]]
@@ -68,10 +75,9 @@ def boot(lab, host):
 
 def await_cloud_output(computations, over):
     """Until a cloud map's output is there to be lost. `over` waits, and says if the job ended."""
-    while not computations.done_in_cloud():
+    while not computations.finished_in_cloud():
         if over(0.5):
             return
-    over(2)
 
 
 def churn(lab, computations, over, every):
