@@ -62,9 +62,10 @@ def test_active_namenode_killed_while_staging(tmp_path):
         standby, active = active, active_host(lab, "hdfs.namenode")
         lab.start_daemon(standby, "namenode")
         safe_mode = ["hdfs", "dfsadmin", "-fs", f"hdfs://{standby}:8020", "-safemode", "get"]
-        until(lambda: lab.run(safe_mode, check=False).stdout, lambda said: "OFF" in said)
+        until(lambda: lab.run(safe_mode).stdout, lambda said: "OFF" in said)
         nodes = [*safe_mode[:4], "-report", "-live"]
-        until(lambda: lab.run(nodes).stdout, lambda said: "Live datanodes (4)" in said)
+        # A standby prints the nodes, and then refuses the rest of the report.
+        until(lambda: lab.run(nodes, check=False).stdout, lambda said: "Live datanodes (4)" in said)
         lab.kill_daemon(active, "namenode")
         (lab.folder.bin / "hdfs").write_text("#!/bin/sh\nexit 127\n")
         report = rackburst(lab, "release")
