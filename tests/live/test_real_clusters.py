@@ -63,9 +63,11 @@ def test_active_namenode_killed_while_staging(tmp_path):
         lab.start_daemon(standby, "namenode")
         safe_mode = ["hdfs", "dfsadmin", "-fs", f"hdfs://{standby}:8020", "-safemode", "get"]
         until(lambda: lab.run(safe_mode).stdout, lambda said: "OFF" in said)
-        nodes = [*safe_mode[:4], "-report", "-live"]
-        # A standby prints the nodes, and then refuses the rest of the report.
-        until(lambda: lab.run(nodes, check=False).stdout, lambda said: "Live datanodes (4)" in said)
+        # `dfsadmin -report` fails on a standby of Hadoop 3.5.0.
+        state = f"http://{standby}:9870/jmx?get=Hadoop:service=NameNode,name=FSNamesystemState"
+        live = "from urllib.request import urlopen; tell(json.load(urlopen(given))['beans'][0])"
+        url = f"{state}::NumLiveDataNodes"
+        until(lambda: python(lab, live, url), lambda bean: bean["NumLiveDataNodes"] == 4)
         lab.kill_daemon(active, "namenode")
         (lab.folder.bin / "hdfs").write_text("#!/bin/sh\nexit 127\n")
         report = rackburst(lab, "release")
