@@ -35,7 +35,10 @@ def figures(summary):
 @pytest.fixture(scope="module")
 def job(lab):
     workload.upload(lab, workload.make_points(blocks=2, seed=1), "/histories-in", files=2)
-    done = lab.run(workload.kmeans_command("/histories-in", "/histories-out", 1))
+    command = workload.kmeans_command("/histories-in", "/histories-out", 1)
+    # The server tells less of speculative attempts than the file does.
+    command[1:1] = [f"-Dmapreduce.{kind}.speculative=false" for kind in ("map", "reduce")]
+    done = lab.run(command)
     (summary,) = history(lab, workload.parse_iteration(done.stdout).job_id)
     # The server moves the file to its done folder soon after it is first asked for the job.
     lab.run(["hdfs", "dfs", "-rm", "-r", "-skipTrash", "/histories-in", "/histories-out"])

@@ -74,8 +74,10 @@ public final class KMeans extends Configured implements Tool {
             .mapToObj(Integer::toString)
             .collect(Collectors.joining(",")));
     settings.setInt(Job.COMPLETION_POLL_INTERVAL_KEY, 200);
-    // A second attempt at a paced task can only take as long as the first.
-    job.setSpeculativeExecution(!paced);
+    if (paced) {
+      // A second attempt at a paced task can only take as long as the first.
+      job.setSpeculativeExecution(false);
+    }
     job.setJarByClass(KMeans.class);
     job.setInputFormatClass(FixedLengthInputFormat.class);
     FixedLengthInputFormat.setRecordLength(settings, Totals.POINT_BYTES);
