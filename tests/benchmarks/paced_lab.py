@@ -4,7 +4,6 @@ import json
 import tempfile
 from contextlib import contextmanager
 from pathlib import Path
-from statistics import fmean
 
 from rackburst.hadoop.histories import read_runs
 from rackburst.lab import workload
@@ -28,6 +27,11 @@ def warm_lab(spec, points, files):
         yield lab
 
 
+def finishes(runs):
+    """In seconds after the first submission."""
+    return [(run.finish_ms - runs[0].submit_ms) / 1000 for run in runs]
+
+
 class PacedLab:
     """Histories are fetched into `out`."""
 
@@ -43,28 +47,14 @@ class PacedLab:
         self.lab.start_cloud(count)
         self.lab.run(["hdfs", "dfsadmin", "-safemode", "leave"])
 
-    def finish(self, running):
-        """The jobs' ids, and the seconds from the first submission to the last finish."""
-        figures = self.figures(running)
-        return figures["jobs"], figures["seconds"]
+    def runs(self, iterations):
+        # Fetching takes CPU, so it waits for the last iteration.
+        return [self._fetch(iteration.job_id) for iteration in list(iterations)]
 
-    def figures(self, running):
-        ids = [iteration.job_id for iteration in running]
-        runs = [self._fetch(job_id) for job_id in ids]
-        finishes = [(run.finish_ms - runs[0].submit_ms) / 1000 for run in runs]
-        # These never wait for the link, so a mean far above the pace shows a lack of CPU.
-        on_premise = fmean(
-            (each.finish_ms - each.start_ms) / 1000
-            for run in runs
-            for each in run.attempts
-            if (each.kind, each.status) == ("map", "SUCCEEDED") and each.host.startswith("worker")
-        )
-        return {
-            "seconds": finishes[-1],
-            "jobs": ids,
-            "finishes": finishes,
-            "map_seconds": on_premise,
-        }
+    def finish(self, iterations):
+        """The jobs' ids, and the seconds from the first submission to the last finish."""
+        runs = self.runs(iterations)
+        return [run.job_id for run in runs], finishes(runs)[-1]
 
     def _fetch(self, job_id):
         fetch = ["hdfs", "dfs", "-get", "-f", f"/mr-history/{{tmp/*,done/*/*/*/*}}/{job_id}*"]

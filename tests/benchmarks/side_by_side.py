@@ -4,6 +4,7 @@ import json
 from contextlib import contextmanager
 from functools import partial
 from itertools import count, product
+from statistics import fmean
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -12,7 +13,7 @@ from rackburst.advice import Cloud, Setup, Strategy, predict, typed_profile
 from rackburst.lab import workload
 from rackburst.lab.spec import BLOCK_BYTES, LabSpec
 from rackburst.units import parse_rate
-from tests.benchmarks.paced_lab import INPUT, PacedLab, warm_lab
+from tests.benchmarks.paced_lab import INPUT, PacedLab, finishes, warm_lab
 from tests.benchmarks.trial import Trial
 from tests.live.staging_tools import configured
 
@@ -163,7 +164,21 @@ class Runs(PacedLab):
         assert iterations[-1].centroids == workload.expected_centroids(
             self._points, len(iterations)
         )
-        return self.figures(iterations)
+        runs = self.runs(iterations)
+        ends = finishes(runs)
+        # These never wait for the link, so a mean far above the pace shows a lack of CPU.
+        on_premise = fmean(
+            (each.finish_ms - each.start_ms) / 1000
+            for run in runs
+            for each in run.attempts
+            if (each.kind, each.status) == ("map", "SUCCEEDED") and each.host.startswith("worker")
+        )
+        return {
+            "seconds": ends[-1],
+            "jobs": [run.job_id for run in runs],
+            "finishes": ends,
+            "map_seconds": on_premise,
+        }
 
 
 def _estimate(case, way):

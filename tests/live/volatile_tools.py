@@ -31,15 +31,12 @@ class Computations:
         """As (task, time in ms, host)."""
         return [said[1:] for said in self._collect() - self._before if said[0] == event]
 
-    def done_in_cloud(self):
-        return {host for _, _, host in self.of("computed") if host.startswith("cloud")}
-
-    def finished_in_cloud(self):
-        """Whether an ApplicationMaster has heard of the end of one of those maps."""
-        tasks = [task[4:] for task, _, host in self.of("computed") if host.startswith("cloud")]
+    def cloud_hosts_with_output(self):
+        """Those that computed a map whose end an ApplicationMaster has heard of."""
+        maps = [(task, host) for task, _, host in self.of("computed") if host.startswith("cloud")]
         logs = self._lab.folder.root.glob("disks/worker*/userlogs/*/*_000001/syslog")
-        said = "".join(log.read_text() for log in logs) if tasks else ""
-        return any(f"Task succeeded with attempt attempt{task}" in said for task in tasks)
+        said = "".join(log.read_text() for log in logs) if maps else ""
+        return {h for task, h in maps if f"Task succeeded with attempt attempt{task[4:]}" in said}
 
     def tally(self, attempts):
         """`attempts` are from Hadoop's history, which says when a map had finished."""
@@ -75,7 +72,7 @@ def boot(lab, host):
 
 def await_cloud_output(computations, over):
     """Until a cloud map's output is there to be lost. `over` waits, and says if the job ended."""
-    while not computations.finished_in_cloud():
+    while not computations.cloud_hosts_with_output():
         if over(0.5):
             return
 
@@ -83,7 +80,7 @@ def await_cloud_output(computations, over):
 def churn(lab, computations, over, every):
     """Kill and replace the cloud workers in turn. Gives the number of kills."""
     await_cloud_output(computations, over)
-    first = computations.done_in_cloud()
+    first = computations.cloud_hosts_with_output()
     hosts = sorted(lab.spec.names("cloud"), key=lambda host: host not in first)
     kills, due = 0, time.monotonic()
     for host in cycle(hosts):
