@@ -125,16 +125,23 @@ def test_paths_and_user_names_stay_text(monkeypatch):
     assert query(target) == {"op": "GETFILESTATUS", "user.name": "a&op=DELETE"}
 
 
-def test_a_listing_is_read_to_its_last_page():
-    def answer(target):
-        name, remaining = {None: ("a+", 2), "a+": ("b", 1), "b": ("c", 0)}[
-            query(target).get("startAfter")
-        ]
-        page = {"FileStatuses": {"FileStatus": [{"type": "FILE", "pathSuffix": name}]}}
-        return 200, {"DirectoryListing": {"partialListing": page, "remainingEntries": remaining}}
+def listing(name, remaining):
+    page = {"FileStatuses": {"FileStatus": [{"type": "FILE", "pathSuffix": name}]}}
+    return 200, {"DirectoryListing": {"partialListing": page, "remainingEntries": remaining}}
 
-    with fake_daemon(answer) as daemon:
+
+def test_a_listing_is_read_to_its_last_page():
+    pages = {None: listing("a+", 2), "a+": listing("b", 1), "b": listing("c", 0)}
+    with fake_daemon(lambda target: pages[query(target).get("startafter")]) as daemon:
         assert [entry.name for entry in WebHdfs(service(daemon)).list("/")] == ["a+", "b", "c"]
+
+
+def test_a_listing_that_does_not_advance_is_given_up():
+    with (
+        fake_daemon(lambda _: listing("a", 1)) as daemon,
+        pytest.raises(RackburstError, match="same page"),
+    ):
+        list(WebHdfs(service(daemon)).list("/"))
 
 
 @pytest.mark.parametrize(

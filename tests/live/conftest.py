@@ -50,7 +50,9 @@ def java_for(version):
 def lab(tmp_path_factory):
     """The lab that quick live tests share. Each leaves it as it found it."""
     folder = tmp_path_factory.mktemp("lab")
-    with Lab.start(folder, LabSpec(cloud_workers=2, link="48Mbit")) as shared:
+    # Listings come in pages, as those of a real cluster's large folders do.
+    spec = LabSpec(cloud_workers=2, link="48Mbit", settings={"dfs.ls.limit": "3"})
+    with Lab.start(folder, spec) as shared:
         shared.start_cloud()
         yield shared
     shutil.rmtree(folder / "disks")

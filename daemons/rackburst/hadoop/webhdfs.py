@@ -134,10 +134,13 @@ class WebHdfs:
             listing = self._json("GET", path, "LISTSTATUS_BATCH", "DirectoryListing", **after)
             found = self._dig(listing, "partialListing", "FileStatuses", "FileStatus")
             page = self._service.convert(found, tuple[FileStatus, ...])
+            if page and page[-1].name in after.values():
+                raise self._service.strange_reply("the same page of a listing twice")
             yield from page
             if not page or not listing.get("remainingEntries"):
                 return
-            after = {"startAfter": page[-1].name}
+            # Hadoop's manual says startAfter, which 3.5 ignores.
+            after = {"startafter": page[-1].name}
 
     def walk(
         self,
