@@ -71,9 +71,9 @@ class Bursts:
         assert rackburst(self.lab, "release")["lease"] is None
         seen = look(self.lab, self.path)
         if self.lost:
-            # HDFS lists a dead node's surplus replicas for ten minutes.
+            # HDFS lists a dead node's surplus replicas for ten minutes, or until it is back.
+            self.lost = seen != self.before
             seen = {name: file | {"cloud": [0]} for name, file in seen.items()}
-        self.lost = False
         assert seen == self.before
 
 
