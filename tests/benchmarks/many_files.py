@@ -77,4 +77,4 @@ class Place(NamedTuple):
 
 
 def trials(counts):
-    return [Trial(f"files/{n}", 30 + n / 300, partial(cycle, n), Place(n)) for n in counts]
+    return [Trial(f"files/{n}", 60 + n / 90, partial(cycle, n), Place(n)) for n in counts]
