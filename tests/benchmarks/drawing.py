@@ -1,7 +1,6 @@
 """Draw the page's tables and charts from the results. What has not been measured says so."""
 
 import re
-from statistics import median
 
 from rackburst.units import format_bytes, format_seconds
 from tests.benchmarks import results, side_by_side, simulated
@@ -125,9 +124,9 @@ def _spread(rows, case):
     if len(times) < 2:
         return NO_RESULT
     limit = _seconds(rows, case).get("limit")
-    ranks = [min(times), median(times), max(times)]
+    ranks = min(times), max(times)
     line = [len(times), *(f"{seconds:.1f} s {_over(seconds, limit)}" for seconds in ranks)]
-    return _table("Runs|Fastest|Median|Slowest", [line])
+    return _table("Runs|Fastest|Slowest", [line])
 
 
 def _choice(rows, cases):

@@ -22,7 +22,7 @@ WORKERS = 3
 NODE_SLOTS = 1
 WAYS = ("on-premise", "two-rack", "remote", "rackburst", "limit")
 BURSTS = WAYS[1:4]
-_REPEATS = 3
+_REPEATS = 2
 _UNSHAPED = "1Gbit"
 
 
